@@ -1,0 +1,112 @@
+"""Decisions and their independence pairs.
+
+MC/DC here is unique-cause, with short-circuited conditions as don't-care. One evaluation of a
+decision is recorded as a mask, with bit `k` set if its k-th condition was evaluated and true. The
+decision's structure then tells which of the others were false and which were skipped.
+"""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+#: A site's index, `("not", shape)`, `("and", shape, ...)` or `("or", shape, ...)`.
+Shape: TypeAlias = Any
+#: `(index of the decision, mask)`.
+Vector: TypeAlias = tuple[int, int]
+
+#: A mask must fit a machine word. A longer decision keeps its branch goals but has no pairs.
+MAX_CONDITIONS = 64
+
+_FALSE, _TRUE = -1, -2
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A boolean expression over sites, as a branching diagram."""
+
+    #: Its conditions, from left to right.
+    sites: tuple[int, ...]
+    #: For each condition, where control goes when it is false and when it is true.
+    successors: tuple[tuple[int, int], ...]
+
+    @classmethod
+    def of(cls, shape: Shape) -> "Decision":
+        """Build the diagram of a short-circuiting expression."""
+        sites = tuple(_leaves(shape))
+        position = {site: index for index, site in enumerate(sites)}
+        successors = [(_FALSE, _TRUE)] * len(sites)
+
+        def link(part: Shape, on_false: int, on_true: int) -> int:
+            if isinstance(part, int):
+                successors[position[part]] = (on_false, on_true)
+                return position[part]
+            if part[0] == "not":
+                return link(part[1], on_true, on_false)
+            for operand in reversed(part[1:]):
+                first = link(operand, on_false, on_true)
+                on_false, on_true = (on_false, first) if part[0] == "and" else (first, on_true)
+            return first
+
+        link(shape, _FALSE, _TRUE)
+        return cls(sites, tuple(successors))
+
+    def walk(self, mask: int) -> tuple[int, bool]:
+        """Return the mask of the conditions that were evaluated, and the decision's outcome."""
+        evaluated = at = 0
+        while at >= 0:
+            evaluated |= 1 << at
+            at = self.successors[at][mask >> at & 1]
+        return evaluated, at == _TRUE
+
+    def route(self, mask: int) -> tuple[int, ...]:
+        """Return the goals that an evaluation takes, in order."""
+        evaluated, _ = self.walk(mask)
+        steps = enumerate(self.sites)
+        return tuple(2 * site + (mask >> k & 1) for k, site in steps if evaluated >> k & 1)
+
+    def pairs(self, masks: Collection[int]) -> dict[int, tuple[int, int]]:
+        """Map each condition that `masks` show to be independent to its false and true mask."""
+        walked = [(mask, *self.walk(mask)) for mask in sorted(masks)]
+        falses = [(mask, evaluated) for mask, evaluated, outcome in walked if not outcome]
+        trues = [(mask, evaluated) for mask, evaluated, outcome in walked if outcome]
+        found: dict[int, tuple[int, int]] = {}
+        for one, one_evaluated in falses:
+            for other, other_evaluated in trues:
+                differing = (one ^ other) & one_evaluated & other_evaluated
+                if differing.bit_count() == 1:
+                    pair = (other, one) if one & differing else (one, other)
+                    found.setdefault(differing.bit_length() - 1, pair)
+        return found
+
+    def partners(self, mask: int, condition: int) -> Iterator[int]:
+        """Yield the masks that would pair with `mask` to show `condition`."""
+        evaluated, outcome = self.walk(mask)
+        bit = 1 << condition
+        if not evaluated & bit:
+            return
+        wanted = _FALSE if outcome else _TRUE
+        dead_ends: set[int] = set()
+
+        def extend(at: int, partner: int) -> Iterator[int]:
+            if at < 0 or at in dead_ends:
+                if at == wanted:
+                    yield partner
+                return
+            dead = True
+            for value in (mask >> at & 1,) if evaluated >> at & 1 else (1, 0):
+                for result in extend(self.successors[at][value], partner | value << at):
+                    dead = False
+                    yield result
+            if dead:
+                dead_ends.add(at)
+
+        flipped = (mask ^ bit) & (2 * bit - 1)
+        yield from extend(self.successors[condition][flipped >> condition], flipped)
+
+
+def _leaves(shape: Shape) -> Iterator[int]:
+    if isinstance(shape, int):
+        yield shape
+    else:
+        for operand in shape[1:]:
+            yield from _leaves(operand)

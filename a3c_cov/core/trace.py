@@ -1,0 +1,112 @@
+"""What is sent to a child to run, and what comes back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple, TypeAlias
+
+from a3c_cov.core.mcdc import Vector
+from a3c_cov.core.program import Goal
+from a3c_cov.core.types import Operand, Value
+from a3c_cov.core.values import Path, Test, replaced
+
+
+class Status(IntEnum):
+    """How a run ended, from best to worst."""
+
+    RETURNED = 0
+    RAISED = 1  #: the code rejected its input on purpose
+    STUMBLED = 2  #: any other exception
+    WAIVED = 3  #: it returned, but tripped an arithmetic check that may be waived
+    UNDEFINED = 4
+    BLOCKED = 5
+    EXIT = 6
+    HANG = 7
+    CRASH = 8
+
+    @property
+    def tier(self) -> int:
+        """0 for a clean test, 1 for one kept only where no clean one serves, 2 for a fault."""
+        return min(self >> 1, FAULT)
+
+
+FAULT = 2
+
+#: `(distance, left, right)` at a site's closest evaluation. The distance is above 0, and finite.
+#: It is the gap for numbers, an edit-like measure for strings, and 1 where nothing is known. A
+#: `strcmp` that is compared with 0 reports the two strings.
+Reading: TypeAlias = tuple[float, Operand, Operand]
+
+
+class Hint(NamedTuple):
+    """Something that a run showed about the inputs that the code wants.
+
+    | kind | value |
+    |---|---|
+    | `pattern` | `(pattern, flags)` of a regular expression that was applied |
+    | `sample` | a whole string that is likely to be accepted: a result, a date in a format |
+    | `word` | a number, or a piece of a string: a separator, a missing key, a compared token |
+    """
+
+    kind: str
+    value: Operand
+
+
+@dataclass(slots=True)
+class Trace:
+    """One run of one test."""
+
+    status: Status = Status.RETURNED
+    #: How many of the test's calls were started. An exception or a fault ends the test.
+    calls: int = 1
+    covered: frozenset[Goal] = frozenset()
+    #: The goals that were not taken although their site was reached.
+    near: dict[Goal, Reading] = field(default_factory=dict)
+    #: Completed evaluations of decisions with two or more conditions.
+    vectors: frozenset[Vector] = frozenset()
+    #: The run showed something unseen that is not a goal: a loop count, a parser's state.
+    fresh_state: bool = False
+    #: Probes passed: a measure of work that does not depend on the clock.
+    steps: int = 0
+    hints: tuple[Hint, ...] = ()
+    #: Unless it returned: what went wrong, for the user.
+    detail: str = ""
+    #: Unless it returned: what and where, alike for every input that goes wrong in the same way.
+    cause: str = ""
+
+
+@dataclass(slots=True)
+class Burst:
+    """Variants of one test, which differ in the node at `path`. They run in order."""
+
+    base: Test
+    path: Path
+    values: Sequence[Value]
+    #: Goals to take in order. The best variant is the one that covers the longest prefix of them,
+    #: then has the least distance to the next (infinite if its site was not reached), then the
+    #: best tier, then comes first.
+    focus: tuple[Goal, ...] = ()
+
+    def variant(self, index: int) -> Test:
+        """Return the test that runs for `values[index]`."""
+        test: Test = replaced(self.base, self.path, self.values[index])
+        return test
+
+
+@dataclass(slots=True)
+class BurstResult:
+    """The runs of a burst that are worth a look.
+
+    A child remembers what it has reported, and reports a run only if it is the burst's best or it
+    is news: a goal or vector not yet seen at so good a tier; at a tier below `FAULT`, a smaller
+    distance to a goal not yet covered, or a fresh state; a new hint; or a new cause.
+    """
+
+    #: Variants run, at least 1. A burst stops once a clean run has covered all of a focus, and
+    #: may stop after a hang, a crash or much work.
+    executed: int
+    #: By the variant's index, in ascending order. `best` is always among them.
+    traces: dict[int, Trace]
+    best: int
+    #: Probes passed by all of the runs, with a nominal amount for each hang or restart.
+    steps: int = 0

@@ -1,0 +1,14 @@
+"""One back end a language, each behind `a3c_cov.core.language`."""
+
+import importlib
+
+from a3c_cov.core.language import Language
+
+#: The language of each kind of source file.
+SUFFIXES = {".py": "python", ".c": "c"}
+
+
+def language_named(name: str) -> Language:
+    """Return a back end. It is imported only now, so that a run pays for no language it lacks."""
+    language: Language = importlib.import_module(f"{__name__}.{name}.backend").Backend()
+    return language

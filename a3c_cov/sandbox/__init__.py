@@ -1,0 +1,1 @@
+"""Supervised, confined child processes."""

@@ -1,0 +1,121 @@
+"""Start confined processes, and run one to its end."""
+
+import contextlib
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from a3c_cov.sandbox import launcher
+
+#: How much of a process's output is kept: the end of it.
+KEPT_OUTPUT = 1 << 16
+
+# The kernel ends a child when the *thread* that started it ends, so one thread starts them all.
+_starter = ThreadPoolExecutor(1, thread_name_prefix="sandbox")
+
+
+@dataclass(frozen=True)
+class Confinement:
+    """What a process may do. It never gets the network, or to change a file's owner or times."""
+
+    #: Its working, home and temporary folder.
+    scratch: Path
+    #: Other folders that it may write in.
+    writable: tuple[Path, ...] = ()
+    #: Bytes of address space. 0 is no limit, which AddressSanitizer needs.
+    memory: int = 4 << 30
+    #: It may start processes, which are confined alike.
+    may_spawn: bool = False
+    #: It may change the mode of any file. For linkers, which need to; never for target code.
+    may_chmod: bool = False
+    #: Added to our own environment.
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Finished:
+    """The end of a process."""
+
+    #: The exit status, minus the signal's number if one ended it, or `None` after a time-out.
+    status: int | None
+    #: The end of its standard output and error, together.
+    output: str
+
+
+def confinement_warning() -> str | None:
+    """Return what to tell the user if this kernel cannot protect their files."""
+    if launcher.landlock_version():
+        return None
+    return (
+        "this kernel has no Landlock, so only checks inside the child process "
+        "keep targets from writing outside their scratch folder"
+    )
+
+
+def spawn(
+    command: Sequence[str], confinement: Confinement, output: int, keep: Sequence[int] = ()
+) -> subprocess.Popen[bytes]:
+    """Start `command` in a session of its own, with no input and the descriptors in `keep`."""
+    scratch = str(confinement.scratch)
+    limits = [os.getpid(), confinement.memory, int(confinement.may_spawn), int(confinement.may_chmod)]
+    prefix = [sys.executable, "-I", "-S", launcher.__file__, *map(str, limits), scratch]
+    return _starter.submit(
+        lambda: subprocess.Popen(
+            [*prefix, *map(str, confinement.writable), "--", *command],
+            cwd=scratch,
+            env={**os.environ, "HOME": scratch, "TMPDIR": scratch, **confinement.environment},
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            pass_fds=keep,
+            start_new_session=True,
+        )
+    ).result()
+
+
+def end(process: subprocess.Popen[bytes]) -> int:
+    """Kill a process from `spawn` with all that it started, and return its status."""
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+    return process.wait()
+
+
+def run(command: Sequence[str], confinement: Confinement, timeout: float) -> Finished:
+    """Run `command` confined, for at most `timeout` seconds."""
+    deadline = time.monotonic() + timeout
+    reader, writer = os.pipe()
+    try:
+        process = spawn(command, confinement, writer)
+    finally:
+        os.close(writer)
+    poller = select.poll()
+    poller.register(reader, select.POLLIN)
+    output, status = b"", None
+    try:
+        while (left := deadline - time.monotonic()) > 0:
+            if poller.poll(min(left, 0.2) * 1000):
+                if not (chunk := os.read(reader, KEPT_OUTPUT)):
+                    break
+                output = (output + chunk)[-KEPT_OUTPUT:]
+            elif process.poll() is not None:
+                break
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            status = process.wait(min(max(0.0, deadline - time.monotonic()), 86400))
+    finally:
+        end(process)
+        os.close(reader)
+    return Finished(status, output.decode(errors="replace"))
+
+
+def describe_status(status: int) -> str:
+    """Put an exit status into words."""
+    if status >= 0:
+        return f"exited with status {status}"
+    return f"ended by signal {-status} ({signal.strsignal(-status)})"
