@@ -1,11 +1,12 @@
 """The interface between the language back ends and everything else."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from a3c_cov.core.program import Module
+from a3c_cov.core.mcdc import Vector
+from a3c_cov.core.program import Goal, Module
 from a3c_cov.core.trace import Burst, BurstResult, Trace
 from a3c_cov.core.tree import Tree
 from a3c_cov.core.values import Test
@@ -22,6 +23,54 @@ class BuildOptions:
     compile_commands: Path | None = None
     #: Waive no undefined behaviour.
     strict: bool = False
+    #: Source expressions by type name: values to try for that type.
+    examples: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    #: The function that makes each type, by type name: `module:function`, or a C function's name.
+    factories: Mapping[str, str] = field(default_factory=dict)
+    #: An expression over the parameters, by function name or glob. Calls that fail it are not made.
+    preconditions: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Case:
+    """A test that is to be written. It is about its last call."""
+
+    test: Test
+    #: Its probed run.
+    trace: Trace
+    #: The outcome that best tells it from the other tests of its function, to name it by.
+    shows: Goal | None = None
+    #: It stands right beside the bound of the comparison in `shows`.
+    boundary: bool = False
+    #: The name that an earlier run gave it, which it keeps.
+    name: str | None = None
+
+
+@dataclass(frozen=True)
+class Mutant:
+    """A small change to a listed function, which a good suite would notice."""
+
+    function: int
+    line: int
+    #: "comparison", "arithmetic", "logic", "constant", "result", "exception" or "statement".
+    kind: str
+    before: str
+    after: str
+    #: The site whose condition it changes, if any.
+    site: int | None = None
+    #: The nearest goal that control must take to get there, if one is known.
+    guard: Goal | None = None
+
+
+@dataclass
+class Existing:
+    """What the user's own tests do in one file."""
+
+    #: Their calls, where these can be put as values of the functions' signatures.
+    tests: list[Test] = field(default_factory=list)
+    covered: frozenset[Goal] = frozenset()
+    vectors: frozenset[Vector] = frozenset()
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -32,6 +81,8 @@ class Written:
     files: dict[str, str] = field(default_factory=dict)
     #: The name of each test that was kept, by its index among those offered.
     names: dict[int, str] = field(default_factory=dict)
+    #: What each of those asserts, as text that stays the same while the target's behaviour does.
+    expected: dict[int, str] = field(default_factory=dict)
     #: Why each of the others was left out.
     dropped: dict[int, str] = field(default_factory=dict)
     #: Tests that the final checks showed to be faulty, with the status and detail of the fault.
@@ -68,6 +119,24 @@ class Runner(Protocol):
         """End the child."""
 
 
+class Mutator(Protocol):
+    """Runs tests against changed copies of a file, in a child, for one thread at a time."""
+
+    mutants: Sequence[Mutant]
+
+    def kills(
+        self, tests: Sequence[Test], mutants: Sequence[int], deadline: float
+    ) -> dict[int, int | None]:
+        """Map each mutant to the first test that would fail on it once written, or to `None`.
+
+        A hang or a crash of the mutant is a failure. A test that ends in a fault on the unchanged
+        code kills nothing. Mutants that were not judged by `deadline` are left out.
+        """
+
+    def close(self) -> None:
+        """End the child."""
+
+
 class Subject(Protocol):
     """A source file that is ready to run. Any number of threads may start runners."""
 
@@ -79,15 +148,24 @@ class Subject(Protocol):
     def show(self, test: Test) -> str:
         """Return the test's calls as one line of source, without running them."""
 
-    def write(self, tests: Sequence[Test], stem: str, deadline: float) -> Written:
+    def write(self, cases: Sequence[Case], stem: str, deadline: float) -> Written:
         """Write `test_<stem>` with assertions on what the tests do, and check that it passes.
 
-        Each test is about its last call. Past `deadline`, a `time.monotonic()` value, only the
-        work that a passing file needs is still done.
+        Past `deadline`, a `time.monotonic()` value, only the work that a passing file needs is
+        still done.
         """
 
     def write_seconds(self, tests: int) -> float:
         """Estimate how long `write` takes for this many tests."""
+
+    def reproducer(self, test: Test, trace: Trace, stem: str) -> dict[str, str]:
+        """Return, by file name, a program `<stem>` that repeats a finding, without running it."""
+
+    def mutator(self, deadline: float) -> Mutator:
+        """Return the file's mutants, ready to run, or raise an `A3cError` that says why not."""
+
+    def existing(self, suite: Path, deadline: float) -> Existing:
+        """Run the user's own tests in `suite`, confined, and return what they do in this file."""
 
     def close(self) -> None:
         """Remove the scratch files."""

@@ -72,6 +72,7 @@ class Trace:
     #: Unless it returned: what went wrong, for the user.
     detail: str = ""
     #: Unless it returned: what and where, alike for every input that goes wrong in the same way.
+    #: A fault with no cause is the generator's own doing (a failed precondition), not a finding.
     cause: str = ""
 
 
