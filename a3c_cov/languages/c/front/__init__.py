@@ -1,0 +1,1 @@
+"""Read preprocessed C: tokens, declarations, types and the values of constants."""

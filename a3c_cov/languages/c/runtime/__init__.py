@@ -1,0 +1,1 @@
+"""The C sources of the child process that runs probed code."""

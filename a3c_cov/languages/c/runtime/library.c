@@ -1,0 +1,130 @@
+/* Library functions that end the process, or whose state would outlast a test. */
+#include <time.h>
+
+enum { MAX_STREAMS = 64 };
+
+static struct {
+    FILE *streams[MAX_STREAMS];
+    u32 stream_count, clock_readings;
+    bool used_random;
+} library;
+
+#define EXIT(name) \
+    void __wrap_##name(int status) \
+    { \
+        if (!run.active) \
+            syscall(SYS_exit_group, OWN_EXIT_STATUS); \
+        fault(EXITED, CALLER, "exit", "called " #name "(%d)", status); \
+    }
+EXIT(exit) EXIT(_exit) EXIT(_Exit) EXIT(quick_exit)
+
+void __wrap_abort(void)
+{
+    fault(CRASH, CALLER, "abort", "called abort()");
+}
+
+void __wrap___assert_fail(const char *test)
+{
+    fault(CRASH, CALLER, "assert", "assertion failed: %.200s", test);
+}
+
+int __wrap_atexit(void (*function)(void))
+{
+    (void)function;
+    return 0;
+}
+
+/* Time is made up, so that equal tests run alike and a varied run shows what depends on it. */
+static time_t now(void)
+{
+    return (run.varied ? 1912345678 : 1700000000) + library.clock_readings++;
+}
+
+time_t __wrap_time(time_t *result)
+{
+    return result ? *result = now() : now();
+}
+
+clock_t __wrap_clock(void)
+{
+    return now() % 1000000 * 1000;
+}
+
+int __wrap_clock_gettime(clockid_t clock, struct timespec *result)
+{
+    (void)clock;
+    *result = (struct timespec){now(), run.varied ? 987654321 : 0};
+    return 0;
+}
+
+int __wrap_gettimeofday(struct timeval *result, void *zone)
+{
+    (void)zone;
+    *result = (struct timeval){now(), run.varied ? 987654 : 0};
+    return 0;
+}
+
+#define RANDOM(type, name, parameter, argument) \
+    type __real_##name(parameter); \
+    type __wrap_##name(parameter) \
+    { \
+        library.used_random = true; \
+        return __real_##name(argument); \
+    }
+RANDOM(int, rand, void, ) RANDOM(long, random, void, )
+RANDOM(void, srand, unsigned seed, seed) RANDOM(void, srandom, unsigned seed, seed)
+
+static FILE *tracked(FILE *stream)
+{
+    if (stream && library.stream_count == MAX_STREAMS)
+        fault(CRASH, 0, "files", "kept opening files, past %d", MAX_STREAMS);
+    if (stream)
+        library.streams[library.stream_count++] = stream;
+    return stream;
+}
+
+FILE *__real_fopen(const char *, const char *);
+FILE *__real_fdopen(int, const char *);
+int __real_fclose(FILE *);
+
+FILE *__wrap_fopen(const char *path, const char *mode)
+{
+    return tracked(__real_fopen(path, mode));
+}
+
+FILE *__wrap_fdopen(int descriptor, const char *mode)
+{
+    return tracked(__real_fdopen(descriptor, mode));
+}
+
+FILE *__wrap_tmpfile(void)
+{
+    return tracked(__real_fdopen(syscall(SYS_memfd_create, "stream", 0), "w+"));
+}
+
+static FILE **find_stream(const void *stream)
+{
+    for (u32 i = 0; i < library.stream_count; i++)
+        if (library.streams[i] == stream)
+            return &library.streams[i];
+    return NULL;
+}
+
+int __wrap_fclose(FILE *stream)
+{
+    FILE **place = find_stream(stream);
+    if (stream == stdin || stream == stdout || stream == stderr)
+        fault(BLOCKED, CALLER, "close", "closed a standard stream");
+    if (place)
+        *place = library.streams[--library.stream_count];
+    return __real_fclose(stream);
+}
+
+static void reset_library(void)
+{
+    while (library.stream_count)
+        __real_fclose(library.streams[--library.stream_count]);
+    if (library.used_random)
+        __real_srandom(1);
+    library.used_random = false, library.clock_readings = 0;
+}

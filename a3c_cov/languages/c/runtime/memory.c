@@ -1,0 +1,250 @@
+/* The heap and static data of a test.
+
+   Inputs and whatever the target allocates come from one arena, which is emptied after each test.
+   So addresses repeat from run to run, nothing leaks, and it is known which handles are alive.
+   Everything in the arena but the live blocks is poisoned for AddressSanitizer. */
+
+enum { ARENA_BYTES = 64 << 20, MAX_TEST_BYTES = 32 << 20, RED_ZONE = 256, MAX_BLOCKS = 1 << 16 };
+#define ARENA_PLACE ((void *)0x200000000000)
+
+enum origin { FRAME, INPUT, ALLOCATED };
+
+struct block {
+    u8 *start;
+    u64 size;
+    u32 origin, freed;
+};
+
+static struct {
+    u8 *base, *next;
+    u32 count;
+    i64 until_failure; /* the allocation that brings this to 0 fails */
+    u32 failures;
+    struct block *blocks;
+} heap;
+
+struct region {
+    u8 *start, *saved;
+    u64 size;
+};
+
+static struct region *statics;
+static u32 static_count;
+
+static void poison(const void *start, size_t size)
+{
+    if (__asan_poison_memory_region)
+        __asan_poison_memory_region(start, (size + 7) & ~(size_t)7);
+}
+
+static void unpoison(const void *start, size_t size)
+{
+    if (__asan_unpoison_memory_region)
+        __asan_unpoison_memory_region(start, size);
+}
+
+static void open_heap(void)
+{
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    heap.base = heap.next = mmap(ARENA_PLACE, ARENA_BYTES, PROT_READ | PROT_WRITE, flags, -1, 0);
+    heap.blocks = __real_calloc(MAX_BLOCKS, sizeof *heap.blocks);
+    poison(heap.base, ARENA_BYTES);
+}
+
+static void empty_heap(void)
+{
+    for (u32 i = 0; i < heap.count; i++)
+        if (!heap.blocks[i].freed)
+            poison(heap.blocks[i].start, heap.blocks[i].size);
+    heap.count = heap.failures = heap.until_failure = 0;
+    heap.next = heap.base + (run.varied ? 0x111110 : 0x100000);
+}
+
+static bool in_heap(const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)heap.base < ARENA_BYTES;
+}
+
+/* Return the block that an address is in or nearest to. */
+static struct block *block_at(const void *address)
+{
+    if (!in_heap(address) || !heap.count)
+        return NULL;
+    u32 low = 0, high = heap.count;
+    while (high - low > 1) {
+        u32 middle = (low + high) / 2;
+        if ((const u8 *)address >= heap.blocks[middle].start - RED_ZONE / 4)
+            low = middle;
+        else
+            high = middle;
+    }
+    return &heap.blocks[low];
+}
+
+static void *allocate(size_t size, size_t alignment, enum origin origin, int fill, uintptr_t pc)
+{
+    u8 *start = (u8 *)(((uintptr_t)heap.next + RED_ZONE + alignment - 1) & -alignment);
+    if (size > MAX_TEST_BYTES)
+        fault(CRASH, pc, "memory", "asked for %zu bytes of memory", size);
+    if (start + size > heap.base + ARENA_BYTES - RED_ZONE || heap.count == MAX_BLOCKS)
+        fault(CRASH, pc, "memory", "kept allocating, past %d MB or %d blocks", ARENA_BYTES >> 20,
+              MAX_BLOCKS);
+    heap.blocks[heap.count++] = (struct block){start, size, origin, false};
+    heap.next = start + size;
+    run.steps += size / 128;
+    unpoison(start, size);
+    return plain_fill(start, fill, size);
+}
+
+static void shrink(struct block *block, size_t size)
+{
+    poison(block->start, block->size);
+    unpoison(block->start, block->size = size);
+}
+
+static void *allocate_for_target(size_t size, size_t alignment, bool zeroed, uintptr_t pc)
+{
+    if (--heap.until_failure == 0) {
+        heap.failures++, errno = ENOMEM;
+        return NULL;
+    }
+    return allocate(size, alignment, ALLOCATED, zeroed ? 0 : run.varied ? 0x5a : 0xbe, pc);
+}
+
+static struct block *block_to_free(void *pointer, uintptr_t pc)
+{
+    struct block *block = block_at(pointer);
+    if (!block || block->start != pointer || block->origin == FRAME)
+        fault(UNDEFINED, pc, "bad-free", "AddressSanitizer: attempting free on address which was "
+                                         "not malloc()-ed");
+    if (block->freed)
+        fault(UNDEFINED, pc, "double-free", "AddressSanitizer: attempting double-free");
+    return block;
+}
+
+/* Tell whether the C library allocated this itself, as `getline` does. */
+static bool is_foreign(void *pointer)
+{
+    WEAK int __sanitizer_get_ownership(const volatile void *);
+    if (in_heap(pointer) || in_program((uintptr_t)pointer))
+        return false;
+    return !run.active || !__sanitizer_get_ownership || __sanitizer_get_ownership(pointer);
+}
+
+void *__wrap_malloc(size_t size)
+{
+    return run.active ? allocate_for_target(size, 16, false, CALLER) : __real_calloc(1, size);
+}
+
+void *__wrap_calloc(size_t count, size_t size)
+{
+    if (!run.active)
+        return __real_calloc(count, size);
+    size_t total = size && count > SIZE_MAX / size ? SIZE_MAX : count * size;
+    return allocate_for_target(total, 16, true, CALLER);
+}
+
+void *__wrap_aligned_alloc(size_t alignment, size_t size)
+{
+    if (alignment & (alignment - 1) || alignment > 1 << 16 || !alignment || size % alignment)
+        fault(UNDEFINED, CALLER, "alignment", "AddressSanitizer: invalid alignment requested");
+    return allocate(size, MAX(alignment, 16), ALLOCATED, 0xbe, CALLER);
+}
+
+void __wrap_free(void *pointer)
+{
+    if (!pointer)
+        return;
+    if (is_foreign(pointer)) {
+        __real_free(pointer);
+        return;
+    }
+    struct block *block = block_to_free(pointer, CALLER);
+    block->freed = true;
+    poison(block->start, block->size);
+}
+
+/* The block always moves, so that a stale pointer shows. */
+void *__wrap_realloc(void *pointer, size_t size)
+{
+    if (!run.active || (pointer && is_foreign(pointer)))
+        return __real_realloc(pointer, size);
+    struct block *old = pointer ? block_to_free(pointer, CALLER) : NULL;
+    void *moved = allocate_for_target(size, 16, false, CALLER);
+    if (moved && old) {
+        plain_copy(moved, pointer, MIN(old->size, size));
+        __wrap_free(pointer);
+    }
+    if (moved && old && !size) { /* as the C library does */
+        __wrap_free(moved);
+        return NULL;
+    }
+    return moved;
+}
+
+static char *duplicate(const char *text, size_t length, uintptr_t pc)
+{
+    char *copy = allocate_for_target(length + 1, 16, true, pc);
+    return copy ? plain_copy(copy, text, length) : NULL;
+}
+
+char *__wrap_strdup(const char *text)
+{
+    return duplicate(text, strlen(text), CALLER);
+}
+
+char *__wrap_strndup(const char *text, size_t most)
+{
+    return duplicate(text, strnlen(text, most), CALLER);
+}
+
+/* The C library would hand an arena block to its own `realloc`. */
+ssize_t __wrap_getdelim(char **line, size_t *capacity, int delimiter, FILE *stream)
+{
+    ssize_t __real_getdelim(char **, size_t *, int, FILE *);
+    char *own = NULL;
+    size_t own_capacity = 0;
+    ssize_t length = __real_getdelim(&own, &own_capacity, delimiter, stream);
+    if (!*line || *capacity < own_capacity) {
+        __wrap_free(*line);
+        *line = allocate(*capacity = own_capacity, 16, ALLOCATED, 0, CALLER);
+    }
+    if (length > 0)
+        plain_copy(*line, own, length + 1);
+    __real_free(own);
+    return length;
+}
+
+ssize_t __wrap_getline(char **line, size_t *capacity, FILE *stream)
+{
+    return __wrap_getdelim(line, capacity, '\n', stream);
+}
+
+enum { PAGE = 1 << 16, LARGE_REGION = 4 * PAGE };
+
+/* Remember the target's variables as they are now. A large run of zeros needs no copy. */
+static void save_static(u8 *start, u64 size)
+{
+    extern char __bss_start[];
+    u8 *saved = NULL;
+    if (size < LARGE_REGION || start < (u8 *)__bss_start)
+        saved = plain_copy(__real_calloc(1, size), start, size);
+    statics = __real_realloc(statics, (static_count + 1) * sizeof *statics);
+    statics[static_count++] = (struct region){start, saved, size};
+}
+
+static void restore_statics(void)
+{
+    for (const struct region *region = statics; region < statics + static_count; region++) {
+        if (region->saved) {
+            plain_copy(region->start, region->saved, region->size);
+            continue;
+        }
+        u8 *end = region->start + region->size;
+        u8 *first = (u8 *)(((uintptr_t)region->start + PAGE - 1) & -PAGE);
+        u8 *last = (u8 *)((uintptr_t)end & -PAGE);
+        plain_fill(region->start, 0, first - region->start);
+        madvise(first, last - first, MADV_DONTNEED);
+        plain_fill(last, 0, end - last);
+    }
+}

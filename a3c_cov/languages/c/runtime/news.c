@@ -1,0 +1,236 @@
+/* Decide whether a run is news, and write its trace. */
+
+enum { KNOWN_SLOTS = 1 << 18, STATE_BITS = 1 << 22, PEEK_BYTES = 1 << 16, MAX_MATCHED = 32 };
+/* Full-length retries that one loop is worth, counted in thirds of a confirmed hang. */
+enum { PATIENCE = 6, COST_OF_HANG = 3 };
+
+struct goal_memory {
+    double distance; /* the least so far, or 0 */
+    u8 rank;         /* 0 if never reached, else 3 less the best tier */
+    u8 buckets, retries;
+    u32 holder;      /* the run of this burst that set `distance` */
+};
+
+/* Shared with the parent, so that it outlives this process. All zeros means that all is news. */
+static struct memory {
+    u8 peeked[PEEK_BYTES];
+    u32 progress, known_count;
+    u64 known[KNOWN_SLOTS]; /* hashes of vectors, words and causes, with a rank in the low bits */
+    u8 states[STATE_BITS / 8];
+    struct goal_memory goals[];
+} *memory;
+
+enum news { NO_NEWS, NEARER, LASTING };
+
+static inline int tier(void)
+{
+    return MIN(run.status >> 1, FAULT_TIER);
+}
+
+/* Remember something at a rank, and tell whether that is higher than before. */
+static bool learn(u64 hash, u64 rank)
+{
+    hash &= ~(u64)3;
+    for (u64 slot = hash >> 2;; slot++) {
+        u64 *entry = &memory->known[slot % KNOWN_SLOTS];
+        if (*entry && (*entry & ~(u64)3) != hash)
+            continue;
+        if ((*entry & 3) >= rank || (!*entry && memory->known_count > KNOWN_SLOTS / 4 * 3))
+            return false;
+        memory->known_count += !*entry;
+        *entry = hash | rank;
+        return true;
+    }
+}
+
+static bool learn_state(u64 hash)
+{
+    u8 *byte = &memory->states[hash % STATE_BITS / 8], bit = 1 << hash % 8, before = *byte;
+    *byte |= bit;
+    return !(before & bit);
+}
+
+static inline u8 bucket(u32 hits)
+{
+    return hits <= 3 ? 1 << (hits - 1) : hits >= 128 ? 128 : hits >= 32 ? 64 : 2 << (31 - __builtin_clz(hits));
+}
+
+static inline bool is_goal(const struct site *site, int outcome)
+{
+    return site->hits[outcome] && (outcome || site->info.kind < CASE);
+}
+
+static inline u32 missed_goal(u32 index)
+{
+    return 2 * index + !sites[index].hits[1];
+}
+
+static bool learn_states(void)
+{
+    bool fresh = false;
+    for (u32 i = 0; i < met.site_count; i++) {
+        u32 index = met.sites[i];
+        const struct site *site = &sites[index];
+        for (int outcome = 0; outcome < 2; outcome++) {
+            struct goal_memory *goal = &memory->goals[2 * index + outcome];
+            if (site->hits[outcome] && !(goal->buckets & bucket(site->hits[outcome])))
+                goal->buckets |= bucket(site->hits[outcome]), fresh = true;
+        }
+        if (site->info.traits & MATCHER)
+            fresh |= learn_state(mix(index, MIN(site->hits[site->info.kind == EQ], MAX_MATCHED)));
+    }
+    for (u32 i = 0; i < met.transition_count; i++)
+        fresh |= learn_state(mix(met.transitions[i], 1 << 16));
+    return fresh;
+}
+
+static u64 cause(void)
+{
+    u64 place = run.pc ? run.pc : strchr(run.kind, '@') ? 0 : (u64)run.last_site;
+    return mix_bytes(mix(place, run.status), run.kind, strlen(run.kind));
+}
+
+/* What the last run showed that is not a goal, for its trace. */
+static struct {
+    bool state;
+    u32 words;
+} fresh;
+
+static enum news judge_run(u32 variant)
+{
+    enum news news = NO_NEWS;
+    u8 rank = 3 - tier();
+    for (u32 i = 0; i < met.site_count; i++) {
+        u32 index = met.sites[i];
+        const struct site *site = &sites[index];
+        for (int outcome = 0; outcome < 2; outcome++)
+            if (is_goal(site, outcome) && memory->goals[2 * index + outcome].rank < rank)
+                memory->goals[2 * index + outcome].rank = rank, news = LASTING;
+        struct goal_memory *missed = &memory->goals[missed_goal(index)];
+        if (rank > 1 && missed->rank < 3 && has_reading(site)
+            && (!missed->distance || site->distance < missed->distance))
+            missed->distance = site->distance, missed->holder = variant, news = MAX(news, NEARER);
+    }
+    for (u32 i = 0; i < met.vector_count; i++)
+        if (learn(mix(met.vectors[i].decision, met.vectors[i].mask), rank))
+            news = LASTING;
+    fresh.state = rank > 1 && learn_states();
+    fresh.words = 0;
+    for (u32 i = 0; words.serial == run.serial && i < words.count; i++)
+        fresh.words |= (u32)learn(mix_bytes(1, words.items[i].bytes, words.items[i].length), 1) << i;
+    bool new_cause = run.status != RETURNED && !run.invented && learn(cause(), 1);
+    return new_cause || fresh.state || fresh.words ? LASTING : news;
+}
+
+/* Tell whether a run that was cut short covered anything that no clean run has. */
+static bool looks_promising(void)
+{
+    for (u32 i = 0; i < met.site_count; i++)
+        for (int outcome = 0; outcome < 2; outcome++)
+            if (is_goal(&sites[met.sites[i]], outcome) && memory->goals[2 * met.sites[i] + outcome].rank < 3)
+                return true;
+    return false;
+}
+
+/* How well a run did on a burst's focus. */
+struct score {
+    u32 taken;
+    double distance;
+    int tier;
+};
+
+static struct score score_run(const u8 *focus, u32 length)
+{
+    struct score score = {0, 0, tier()};
+    for (; score.taken < length; score.taken++) {
+        u32 goal = take32(&focus);
+        const struct site *site = &sites[goal / 2];
+        if (site->serial != run.serial || !site->hits[goal & 1]) {
+            score.distance = site->serial == run.serial ? site->distance : __builtin_inf();
+            break;
+        }
+    }
+    return score;
+}
+
+static bool is_better(struct score a, struct score b)
+{
+    if (a.taken != b.taken)
+        return a.taken > b.taken;
+    return a.distance != b.distance ? a.distance < b.distance : a.tier < b.tier;
+}
+
+/* Start a list whose length is not known yet, and return where the length goes. */
+static size_t open_list(struct buffer *out)
+{
+    put32(out, 0);
+    return out->length - 4;
+}
+
+static void close_list(struct buffer *out, size_t place, u32 length)
+{
+    __builtin_memcpy(out->bytes + place, &length, 4);
+}
+
+static void put_readings(struct buffer *out)
+{
+    u32 counts[BYTE_IN_TEXT + 1] = {0};
+    for (u32 i = 0; i < met.site_count; i++)
+        if (has_reading(&sites[met.sites[i]]))
+            counts[sites[met.sites[i]].form]++;
+    put(out, counts, sizeof counts);
+    for (enum form form = SIGNED; form <= BYTE_IN_TEXT; form++) {
+        if (!counts[form])
+            continue;
+        size_t goal_place = out->length;
+        extend(out, 4 * counts[form]);
+        for (u32 i = 0; i < met.site_count; i++) {
+            const struct site *site = &sites[met.sites[i]];
+            if (site->form != form || !has_reading(site))
+                continue;
+            close_list(out, goal_place, missed_goal(met.sites[i]));
+            goal_place += 4;
+            put(out, &site->distance, 8);
+            if (form < NO_OPERANDS)
+                put64(out, site->left), put64(out, site->right);
+            else if (form > NO_OPERANDS)
+                put(out, site->texts, sizeof *site->texts);
+        }
+    }
+}
+
+static void put_text(struct buffer *out, const void *bytes, u32 length)
+{
+    put32(out, length);
+    put(out, bytes, length);
+}
+
+/* `wire.read_trace` reads this. */
+static void put_trace(struct buffer *out, u32 variant)
+{
+    put32(out, variant);
+    put32(out, run.status);
+    put32(out, run.calls);
+    put32(out, fresh.state);
+    put64(out, run.steps);
+    put32(out, met.vector_count);
+    put32(out, __builtin_popcount(fresh.words));
+    size_t place = open_list(out);
+    for (u32 i = 0; i < met.site_count; i++)
+        for (int outcome = 0; outcome < 2; outcome++)
+            if (is_goal(&sites[met.sites[i]], outcome))
+                put32(out, 2 * met.sites[i] + outcome);
+    close_list(out, place, (out->length - place) / 4 - 1);
+    put_readings(out);
+    put(out, met.vectors, met.vector_count * sizeof *met.vectors);
+    for (u32 i = 0; i < MAX_WORDS; i++)
+        if (fresh.words >> i & 1)
+            put_text(out, words.items[i].bytes, words.items[i].length);
+    if (run.status != RETURNED) {
+        put64(out, run.pc);
+        put32(out, run.last_site);
+        put32(out, run.invented);
+        put_text(out, run.kind, strlen(run.kind));
+        put_text(out, run.detail, strlen(run.detail));
+    }
+}

@@ -1,0 +1,353 @@
+/* The probes: record each site's outcomes, and how near it came to the one that it missed. */
+
+enum site_kind { EQ, NE, LT, LE, GT, GE, IN, IS, TRUTH = 11, CASE = 13, ENTRY = 15 };
+enum trait {
+    MATCHER = 1, MACHINE = 2, VARIADIC = 4, ENDS_IF_FALSE = 8, ENDS_IF_TRUE = 16, SIGNED_TABLE = 32
+};
+/* What a reading's operands are. */
+enum form { SIGNED, UNSIGNED, REAL, NO_OPERANDS, TEXTS, BYTE_IN_TEXT };
+enum { MAX_TEXT = 64, RECENT_VALUES = 4, MAX_VECTORS = 1024, MAX_TRANSITIONS = 512 };
+
+#define FAR 1e300
+
+struct site_info {
+    u64 mask;
+    u32 kind, traits;
+    int32_t decision;
+    u32 position, stride, length;
+};
+
+struct texts {
+    u32 lengths[2];
+    u8 bytes[2][MAX_TEXT];
+};
+
+/* Kept at the first site of a switch. */
+struct choice {
+    u32 serial, sites, fallback, count, is_signed, recent_count;
+    const struct __a3c_case *cases;
+    int previous, targets[256];
+    i64 recent[RECENT_VALUES];
+};
+
+struct site {
+    u32 serial, hits[2];
+    enum form form;
+    double distance;
+    i64 left, right; /* the bits of a double, if the form is REAL */
+    struct site_info info;
+    i64 witness;
+    const void *table;
+    struct texts *texts;
+    struct choice *choice;
+};
+
+struct vector {
+    u64 decision, mask;
+};
+
+static struct site *sites;
+static u32 site_count;
+
+/* What the current run has met. */
+static struct {
+    u32 *sites, *switches;
+    u32 site_count, switch_count, vector_count, transition_count, depth, variadic_entries;
+    struct vector vectors[MAX_VECTORS];
+    u64 transitions[MAX_TRANSITIONS];
+    /* Decisions under way: an operand may hold another, or the same one by recursion. */
+    struct vector open[256];
+    struct { u32 serial, index; } vector_slots[4 * MAX_VECTORS];
+} met;
+
+long long __a3c_witness;
+const volatile void *__a3c_table;
+
+static __attribute__((noinline)) void out_of_steps(void)
+{
+    if (!run.active)
+        return;
+    if (run.status <= WAIVED) {
+        u32 busiest = 0;
+        for (u32 i = 0; i < met.site_count; i++) {
+            const struct site *site = &sites[met.sites[i]];
+            if (site->hits[0] + site->hits[1] > busiest + busiest / 8)
+                busiest = site->hits[0] + site->hits[1], run.last_site = met.sites[i];
+        }
+        note_fault(HANG, 0, "hang", "did not return within %llu conditions",
+                   (unsigned long long)run.step_limit);
+    }
+    leave_target();
+}
+
+static inline struct site *touch(int index)
+{
+    struct site *site = &sites[index];
+    if (site->serial != run.serial) {
+        site->serial = run.serial;
+        site->hits[0] = site->hits[1] = 0;
+        site->distance = __builtin_inf();
+        met.sites[met.site_count++] = index;
+    }
+    return site;
+}
+
+static void add_vector(struct vector vector)
+{
+    for (u64 slot = mix(vector.decision, vector.mask);; slot++) {
+        __auto_type entry = &met.vector_slots[slot % COUNT(met.vector_slots)];
+        if (entry->serial != run.serial) {
+            if (met.vector_count < MAX_VECTORS) {
+                entry->serial = run.serial;
+                met.vectors[entry->index = met.vector_count++] = vector;
+            }
+            return;
+        }
+        const struct vector *known = &met.vectors[entry->index];
+        if (known->decision == vector.decision && known->mask == vector.mask)
+            return;
+    }
+}
+
+static void advance_decision(const struct site_info *info, int outcome)
+{
+    if (info->position == 0) {
+        if (met.depth == COUNT(met.open))
+            return;
+        met.open[met.depth++] = (struct vector){info->decision, 0};
+    }
+    u32 depth = met.depth; /* a jump may have left others unfinished above this one */
+    while (depth && met.open[depth - 1].decision != (u64)info->decision)
+        depth--;
+    if (!depth)
+        return;
+    met.depth = depth;
+    met.open[depth - 1].mask |= (u64)outcome << info->position;
+    if (info->traits & (outcome ? ENDS_IF_TRUE : ENDS_IF_FALSE))
+        add_vector(met.open[--met.depth]);
+}
+
+/* Count an outcome. Return the site if it still lacks the other one. */
+static inline struct site *record(int index, int outcome)
+{
+    if (UNLIKELY(!run.active))
+        return NULL;
+    if (UNLIKELY(++run.steps > run.step_limit))
+        out_of_steps();
+    struct site *site = touch(run.last_site = index);
+    site->hits[outcome]++;
+    if (site->info.decision >= 0)
+        advance_decision(&site->info, outcome);
+    return site->hits[!outcome] ? NULL : site;
+}
+
+static inline bool approach(struct site *site, enum form form, double distance, i64 left, i64 right)
+{
+    if (distance > site->distance)
+        return false;
+    site->form = form, site->distance = distance, site->left = left, site->right = right;
+    return true;
+}
+
+/* Tell whether the other outcome lies just beyond equality, and not at it. */
+static inline bool must_pass(u32 kind, int outcome)
+{
+    return kind == LT || kind == GT ? !outcome : kind == LE || kind == GE ? outcome : false;
+}
+
+static inline double gap(i64 left, i64 right, bool is_signed)
+{
+    bool above = is_signed ? left > right : (u64)left > (u64)right;
+    return above ? (u64)left - (u64)right : (u64)right - (u64)left;
+}
+
+static inline int integers(int index, int outcome, i64 left, i64 right, enum form form)
+{
+    struct site *site = record(index, outcome);
+    if (site) {
+        double distance = gap(left, right, form == SIGNED) + must_pass(site->info.kind, outcome);
+        if (site->info.mask)
+            distance = __builtin_popcountll((left ^ right) & site->info.mask);
+        if (approach(site, form, distance ? distance : 1, left, right))
+            site->witness = __a3c_witness, site->table = (const void *)__a3c_table;
+    }
+    return outcome;
+}
+
+int __a3c_signed(int site, int outcome, long long left, long long right)
+{
+    return integers(site, outcome, left, right, SIGNED);
+}
+
+int __a3c_unsigned(int site, int outcome, long long left, long long right)
+{
+    return integers(site, outcome, left, right, UNSIGNED);
+}
+
+int __a3c_pointers(int index, int outcome, long long left, long long right)
+{
+    struct site *site = record(index, outcome);
+    if (site) { /* only the gap within one object means anything, or is the same in each run */
+        double distance = gap(left, right, false);
+        distance = distance > 256 ? 257 : distance + must_pass(site->info.kind, outcome);
+        approach(site, NO_OPERANDS, distance && left && right ? distance : 1, 0, 0);
+    }
+    return outcome;
+}
+
+int __a3c_reals(int index, int outcome, double left, double right)
+{
+    struct site *site = record(index, outcome);
+    if (site) {
+        union { double real; i64 bits; } l = {left}, r = {right};
+        double distance = left == right ? 1e-300 : __builtin_fabs(left - right);
+        approach(site, REAL, distance < FAR ? distance : FAR, l.bits, r.bits);
+    }
+    return outcome;
+}
+
+int __a3c_flag(int index, int outcome)
+{
+    struct site *site = record(index, outcome);
+    if (site)
+        approach(site, NO_OPERANDS, 1, 0, 0);
+    return outcome;
+}
+
+void __a3c_enter(int index)
+{
+    if (record(index, 1) && sites[index].info.traits & VARIADIC)
+        met.variadic_entries++;
+}
+
+int __a3c_tick(void)
+{
+    if (++run.steps > run.step_limit)
+        out_of_steps();
+    return 1;
+}
+
+static int find_case(const struct choice *choice, i64 value)
+{
+    for (u32 i = 0; i < choice->count; i++) {
+        const struct __a3c_case *label = &choice->cases[i];
+        if ((u64)value - label->low <= (u64)label->high - label->low)
+            return label->site;
+    }
+    return choice->fallback;
+}
+
+void __a3c_switch(int first, int site_total, int fallback, long long value, int is_signed,
+                  const struct __a3c_case *cases, int count)
+{
+    if (!run.active)
+        return;
+    struct choice *choice = sites[first].choice;
+    if (!choice) {
+        choice = sites[first].choice = __real_calloc(1, sizeof *choice);
+        *choice = (struct choice){0, site_total, fallback, count, is_signed, .cases = cases};
+        for (u32 small = 0; small < COUNT(choice->targets); small++)
+            choice->targets[small] = find_case(choice, small);
+    }
+    if (choice->serial != run.serial) {
+        choice->serial = run.serial, choice->recent_count = 0, choice->previous = -1;
+        met.switches[met.switch_count++] = first;
+    }
+    int target = (u64)value < 256 ? choice->targets[value] : find_case(choice, value);
+    record(target, 1);
+    if (!choice->recent_count || choice->recent[(choice->recent_count - 1) % RECENT_VALUES] != value)
+        choice->recent[choice->recent_count++ % RECENT_VALUES] = value;
+    if (sites[first].info.traits & MACHINE && target != choice->previous && choice->previous >= 0
+        && met.transition_count < MAX_TRANSITIONS)
+        met.transitions[met.transition_count++] = (u64)choice->previous << 32 | target;
+    choice->previous = target;
+}
+
+/* Give a reading to each case that was not taken. Doing so once a run keeps a parser fast. */
+static void settle_switch(const struct choice *choice)
+{
+    enum form form = choice->is_signed ? SIGNED : UNSIGNED;
+    u32 kept = MIN(choice->recent_count, RECENT_VALUES);
+    for (u32 age = kept; age > 0; age--) {
+        i64 value = choice->recent[(choice->recent_count - age) % RECENT_VALUES], highest = value;
+        for (u32 i = 0; i < choice->count; i++) {
+            const struct __a3c_case *label = &choice->cases[i];
+            struct site *site = touch(label->site);
+            i64 nearest = value < label->low ? label->low : label->high;
+            highest = MAX(highest, label->high);
+            if (!site->hits[1])
+                approach(site, form, gap(value, nearest, choice->is_signed), value, nearest);
+        }
+        struct site *fallback = touch(choice->fallback);
+        if (!fallback->hits[1])
+            approach(fallback, form, 1, value, (u64)highest + 1);
+    }
+}
+
+static bool holds(u32 kind, i64 left, i64 right)
+{
+    switch (kind) {
+    case EQ: return left == right;
+    case LT: return left < right;
+    case LE: return left <= right;
+    case GT: return left > right;
+    case GE: return left >= right;
+    default: return left != right;
+    }
+}
+
+static i64 table_item(const struct site *site, i64 index)
+{
+    u64 item = 0;
+    for (u32 i = 0; i < site->info.stride; i++)
+        item |= (u64)((const u8 *)site->table)[index * site->info.stride + i] << 8 * i;
+    u32 spare = 64 - 8 * site->info.stride;
+    if (site->info.traits & SIGNED_TABLE)
+        item = (i64)(item << spare) >> spare;
+    return site->info.mask ? item & site->info.mask : item;
+}
+
+/* Restate a reading in terms of the index, or the unmasked value, that would flip it. */
+static void look_through(struct site *site)
+{
+    bool wanted = !site->hits[1];
+    i64 seen = site->witness, length = site->info.length, mask = site->info.mask;
+    if (length) {
+        i64 from = MIN(MAX(seen, 0), length - 1);
+        for (i64 step = 0; step < 2 * length; step++) {
+            i64 index = from + (step & 1 ? (step + 1) / 2 : -step / 2);
+            if (index >= 0 && index < length && index != seen
+                && holds(site->info.kind, table_item(site, index), site->right) == wanted) {
+                site->form = SIGNED, site->left = seen, site->right = index;
+                site->distance = gap(seen, index, true);
+                return;
+            }
+        }
+    } else {
+        i64 bits = site->left == site->right ? site->right ^ (mask & -(u64)mask) : site->right;
+        site->left = seen, site->right = (seen & ~mask) | (bits & mask);
+    }
+}
+
+static void start_recording(void)
+{
+    run.serial++;
+    met.site_count = met.switch_count = met.vector_count = met.transition_count = met.depth = 0;
+}
+
+static inline bool has_reading(const struct site *site)
+{
+    return !(site->hits[0] && site->hits[1]) && site->distance <= FAR
+           && !(site->info.kind >= CASE && site->hits[1]);
+}
+
+static void finish_recording(void)
+{
+    for (u32 i = 0; i < met.site_count; i++) {
+        struct site *site = &sites[met.sites[i]];
+        if ((site->info.mask || site->info.length) && has_reading(site) && site->form <= UNSIGNED)
+            look_through(site);
+    }
+    for (u32 i = 0; i < met.switch_count; i++)
+        settle_switch(sites[met.switches[i]].choice);
+}

@@ -1,0 +1,57 @@
+/* Put before the preprocessed target. It may include nothing, and must suit any -std. */
+
+struct __a3c_case {
+    long long low, high;
+    int site;
+};
+
+/* The value behind a mask or a table look-up, and the table. */
+extern long long __a3c_witness;
+extern const volatile void *__a3c_table;
+
+/* Each probe returns the outcome that it was given. */
+int __a3c_flag(int site, int outcome);
+int __a3c_signed(int site, int outcome, long long left, long long right);
+int __a3c_unsigned(int site, int outcome, long long left, long long right);
+int __a3c_pointers(int site, int outcome, long long left, long long right);
+int __a3c_reals(int site, int outcome, double left, double right);
+int __a3c_strings(int site, int outcome);
+void __a3c_switch(int first, int sites, int fallback, long long value, int is_signed,
+                  const struct __a3c_case *cases, int count);
+void __a3c_enter(int site);
+int __a3c_tick(void);
+void __a3c_argument(int passed_class);
+
+int __a3c_strcmp(const void *, const void *);
+int __a3c_strcasecmp(const void *, const void *);
+int __a3c_strncmp(const void *, const void *, unsigned long);
+int __a3c_strncasecmp(const void *, const void *, unsigned long);
+int __a3c_memcmp(const void *, const void *, unsigned long);
+char *__a3c_strchr(const void *, int);
+char *__a3c_strrchr(const void *, int);
+void *__a3c_memchr(const void *, int, unsigned long);
+char *__a3c_strstr(const void *, const void *);
+
+/* Both compilers number the classes of types alike: 5 for pointers, 8 for real floating types. */
+#define __A3C_IS_POINTER(x) (__builtin_classify_type(x) == 5)
+#define __A3C_IS_WIDE(x) (__builtin_classify_type(x) == 8 || sizeof(x) > 8)
+#define __A3C_NUMBER(x) __builtin_choose_expr(__A3C_IS_POINTER(x), 0, x)
+#define __A3C_COMMON(l, r) __typeof__(__A3C_NUMBER(l) + __A3C_NUMBER(r))
+#define __A3C_IS_SIGNED(type) _Generic((type)0, unsigned: 0, unsigned long: 0, \
+                                       unsigned long long: 0, default: 1)
+
+#define __A3C_COMPARE(site, outcome, l, r) \
+    __builtin_choose_expr(__A3C_IS_POINTER(l) || __A3C_IS_POINTER(r), \
+        __a3c_pointers(site, outcome, (long long)l, (long long)r), \
+    __builtin_choose_expr(__A3C_IS_WIDE(l) || __A3C_IS_WIDE(r), \
+        __a3c_reals(site, outcome, (double)__A3C_NUMBER(l), (double)__A3C_NUMBER(r)), \
+    __builtin_choose_expr(__A3C_IS_SIGNED(__A3C_COMMON(l, r)), __a3c_signed, __a3c_unsigned)( \
+        site, outcome, (__A3C_COMMON(l, r))__A3C_NUMBER(l), (__A3C_COMMON(l, r))__A3C_NUMBER(r))))
+
+#define __A3C_SWITCH(first, sites, fallback, value, cases) \
+    __a3c_switch(first, sites, fallback, value, __A3C_IS_SIGNED(__typeof__(value)), cases, \
+                 sizeof cases / sizeof *cases)
+
+/* Only one thread runs, and this way its variables are restored with all the others. */
+#define __thread
+#define _Thread_local

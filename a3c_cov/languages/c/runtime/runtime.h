@@ -1,0 +1,140 @@
+/* What the parts of the child share. Numbers that cross the pipe match `wire.py` and `core`. */
+#ifndef A3C_RUNTIME_H
+#define A3C_RUNTIME_H
+
+#define _GNU_SOURCE
+#include <errno.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "probes.h"
+
+typedef uint8_t u8;
+typedef uint32_t u32;
+typedef uint64_t u64;
+typedef int64_t i64;
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define UNLIKELY(test) __builtin_expect(!!(test), 0)
+#define CALLER ((uintptr_t)__builtin_return_address(0))
+#define WEAK __attribute__((weak))
+
+enum status { RETURNED, WAIVED = 3, UNDEFINED, BLOCKED, EXITED, HANG, CRASH };
+enum { FAULT_TIER = 2, OWN_EXIT_STATUS = 113, FIRST_OWN_DESCRIPTOR = 900 };
+
+/* The test that is running, or ran last. */
+static struct {
+    bool active;     /* control is in the target */
+    bool invented;   /* it was given a state that its callers may never give it */
+    bool tainted;    /* this process cannot be trusted with another test */
+    bool used_files;
+    bool strict;
+    bool varied;     /* whatever the target should not depend on is different this time */
+    enum status status;
+    u32 serial, calls;
+    int last_site, ticks, tick_limit;
+    u64 steps, step_limit;
+    uintptr_t pc;
+    char kind[48], detail[400];
+} run;
+
+/* Supplied by the generated harness. */
+extern void (*const __a3c_thunks[])(void *frame);
+extern void *const __a3c_addresses[];
+extern const unsigned long __a3c_layout_size;
+void __a3c_layout(unsigned long *numbers);
+
+/* AddressSanitizer's interface. Without it, memory errors go unseen and all else works. */
+WEAK void __asan_poison_memory_region(const volatile void *, size_t);
+WEAK void __asan_unpoison_memory_region(const volatile void *, size_t);
+WEAK void *__asan_region_is_poisoned(void *, size_t);
+
+extern char __executable_start[], _end[];
+static inline bool in_program(uintptr_t address)
+{
+    return address >= (uintptr_t)__executable_start && address < (uintptr_t)_end;
+}
+
+/* The C library's own, which neither our wrappers nor the sanitizer's see. */
+static void *(*plain_copy)(void *, const void *, size_t);
+static void *(*plain_fill)(void *, int, size_t);
+void *__real_calloc(size_t, size_t);
+void *__real_realloc(void *, size_t);
+void __real_free(void *);
+
+static inline u64 mix(u64 a, u64 b)
+{
+    u64 h = (a + 0x9e3779b97f4a7c15u) * 0xff51afd7ed558ccdu ^ b;
+    h = (h ^ h >> 32) * 0xc4ceb9fe1a85ec53u;
+    return h ^ h >> 29;
+}
+
+static inline u64 mix_bytes(u64 h, const void *bytes, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        h = (h ^ ((const u8 *)bytes)[i]) * 0x100000001b3u;
+    return mix(h, length);
+}
+
+/* A growing message. */
+struct buffer {
+    u8 *bytes;
+    size_t length, capacity;
+};
+
+static inline void *extend(struct buffer *buffer, size_t more)
+{
+    if (buffer->length + more > buffer->capacity) {
+        buffer->capacity = 2 * (buffer->length + more);
+        buffer->bytes = __real_realloc(buffer->bytes, buffer->capacity);
+    }
+    buffer->length += more;
+    return buffer->bytes + buffer->length - more;
+}
+
+static inline void put(struct buffer *buffer, const void *bytes, size_t length)
+{
+    plain_copy(extend(buffer, length), bytes, length);
+}
+
+static inline void put32(struct buffer *buffer, u32 word)
+{
+    __builtin_memcpy(extend(buffer, 4), &word, 4);
+}
+
+static inline void put64(struct buffer *buffer, u64 word)
+{
+    __builtin_memcpy(extend(buffer, 8), &word, 8);
+}
+
+static inline u32 take32(const u8 **from)
+{
+    u32 word;
+    __builtin_memcpy(&word, *from, 4);
+    *from += 4;
+    return word;
+}
+
+static inline u64 take64(const u8 **from)
+{
+    u64 word;
+    __builtin_memcpy(&word, *from, 8);
+    *from += 8;
+    return word;
+}
+
+/* faults.c. `note_fault` lets the target go on; `fault` and `leave_target` end the test. */
+static void note_fault(enum status, uintptr_t pc, const char *kind, const char *format, ...);
+static _Noreturn void leave_target(void);
+#define fault(...) (note_fault(__VA_ARGS__), leave_target())
+
+#endif

@@ -1,0 +1,1 @@
+"""Turn tests into C source with assertions, and check that it passes."""

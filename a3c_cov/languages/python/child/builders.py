@@ -1,0 +1,152 @@
+"""Turn values into real objects, by closures that are compiled once for each spec."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Mapping, Sequence
+from typing import Any, Callable
+
+from . import specs
+from .specs import ABSENT, SETTLE, Spec
+
+Builder = Callable[[Any], Any]
+
+_PLAIN = ("int", "float", "bool", "text", "bytes")
+_CONTAINERS: dict[str, Any] = {x.__name__: x for x in (list, tuple, set, frozenset, dict)}
+
+
+class NothingAliveError(Exception):
+    """A call needs an object that no earlier call has made."""
+
+
+class Namespace:
+    """Evaluates templates."""
+
+    def __init__(self, helpers: Mapping[str, str]) -> None:
+        self._helpers = helpers
+        self._names: dict[tuple[str, str], str] = {}
+        self._globals: dict[str, Any] = {"__name__": "tests"}
+
+    def function(self, template: str, arity: int, statement: bool = False) -> Any:
+        """Return a function of the template's parts."""
+        parts = ", ".join(f"_{index}" for index in range(arity))
+        body = self._expand(template)
+        exec(f"def _made({parts}):\n {'' if statement else 'return '}{body}", self._globals)
+        return self._globals.pop("_made")
+
+    def _expand(self, template: str) -> str:
+        return specs.expand(template, lambda index, *_: f"_{index}", self._symbol)
+
+    def _symbol(self, module: str, path: str) -> str:
+        first, dot, rest = path.partition(".")
+        if not module:
+            if first not in self._globals:
+                self._globals[first] = None
+                exec(self._expand(self._helpers[first]), self._globals)
+            return path
+        if (module, first) not in self._names:
+            found = importlib.import_module(module)
+            name = f"_symbol{len(self._names)}"
+            self._globals[name] = getattr(found, first) if first else found
+            self._names[module, first] = name
+        return self._names[module, first] + dot + rest
+
+
+class Builders:
+    """The builders of a table of specs."""
+
+    def __init__(self, table: Sequence[Spec], helpers: Mapping[str, str]) -> None:
+        self.namespace = Namespace(helpers)
+        #: The current test's objects by kind, the oldest first.
+        self.alive: dict[str, list[Any]] = {}
+        self._table = table
+        self._made: dict[int, Builder] = {}
+
+    def of(self, index: int) -> Builder:
+        """Return the builder of a spec. A union's members are compiled when first used."""
+        if index not in self._made:
+            spec = self._table[index]
+            plain = spec["form"] in _PLAIN
+            self._made[index] = _same if plain else getattr(self, "_" + spec["form"])(spec)
+        return self._made[index]
+
+    def _choice(self, spec: Spec) -> Builder:
+        makers: dict[int, Callable[[], Any]] = {}
+
+        def build(value: int) -> Any:
+            if value not in makers:
+                makers[value] = self.namespace.function(spec["templates"][value], 0)
+            return makers[value]()
+
+        return build
+
+    def _absent(self, spec: Spec) -> Builder:
+        return lambda value: ABSENT
+
+    def _union(self, spec: Spec) -> Builder:
+        members, made = spec["members"], self._made
+
+        def build(value: tuple[int, Any]) -> Any:
+            member = members[value[0]]
+            return (made.get(member) or self.of(member))(value[1])
+
+        return build
+
+    def _ref(self, spec: Spec) -> Builder:
+        alive, kind = self.alive, spec["kind"]
+
+        def build(value: int) -> Any:
+            if not (objects := alive.get(kind)):
+                raise NothingAliveError
+            return objects[-1 - value % len(objects)]
+
+        return build
+
+    def _seq(self, spec: Spec) -> Builder:
+        into: Builder = _CONTAINERS[spec["into"]]
+        settle = SETTLE.get(spec.get("settle", ""), _same)
+        if self._table[spec["item"]]["form"] in _PLAIN:
+            return into if settle is _same else lambda value: into(settle(value))
+        # The item is looked up late, since it may lead back here.
+        return lambda value: into(map(self.of(spec["item"]), settle(value)))
+
+    def _parts(self, spec: Spec) -> Builder:
+        builders = [self.of(part) for part in spec["parts"]]
+        if all(builder is _same for builder in builders):
+            return _same
+        return lambda value: [builder(part) for builder, part in zip(builders, value)]
+
+    def _record(self, spec: Spec) -> Builder:
+        parts = self._parts(spec)
+        make = self.namespace.function(spec["template"], len(spec["parts"]), "statement" in spec)
+        settle = SETTLE.get(spec.get("settle", ""), _same)
+        return lambda value: make(*parts(settle(value)))
+
+    def _keyed(self, spec: Spec) -> Builder:
+        parts, names = self._parts(spec), spec["names"]
+        return lambda value: {k: part for k, part in zip(names, parts(value)) if part is not ABSENT}
+
+    def _call(self, spec: Spec) -> Builder:
+        parts, names, passing = self._parts(spec), spec["names"], spec["passing"]
+        bound = specs.RECEIVER in passing
+        callee = self.namespace.function(spec["template"], bound)
+        if all(how <= specs.POSITIONAL for how in passing) and not spec.get("optional"):
+            if not bound:
+                return lambda value: callee()(*parts(value))
+
+            def build_method(value: Any) -> Any:
+                receiver, *arguments = parts(value)
+                return callee(receiver)(*arguments)
+
+            return build_method
+
+        def build(value: Any) -> Any:
+            built = parts(value)
+            positional, keywords = specs.arrange(names, passing, built)
+            return callee(*built[:bound])(*positional, **keywords)
+
+        return build
+
+
+def _same(value: Any) -> Any:
+    return value

@@ -1,0 +1,244 @@
+"""Run one test against the probed module."""
+
+from __future__ import annotations
+
+import dis
+import os
+import sys
+import threading
+from operator import itemgetter
+from types import TracebackType
+from typing import Any
+
+from . import codes
+from .builders import Builders, NothingAliveError
+from .digest import Digest, Layout
+from .guard import Guard, Stop
+from .limits import Watchdog
+from .objects import Kinds
+from .probes import CHUNK, Entry, make_probes
+from .results import Finisher, manner_of
+from .state import State
+
+#: Probes that a run may pass, and processor seconds that it may take: at first, and when there is
+#: reason to be patient.
+STEPS, PATIENT_STEPS = 12 * CHUNK, 600 * CHUNK
+SECONDS, PATIENT_SECONDS = 0.05, 1.0
+#: Log entries of a long run whose operands are kept.
+MAX_KEPT = 2 * CHUNK
+MAX_PATHS = 20_000
+UNFINISHED = "does not finish"
+
+_RAISE = {dis.opmap[name] for name in ("RAISE_VARARGS", "RERAISE")}
+_goal_of = itemgetter(0)
+
+
+class Run:
+    """How one test went."""
+
+    __slots__ = ("calls", "cause", "detail", "digest", "log", "outcome", "status", "steps")
+
+    status: int
+    calls: int
+    #: What the last call returned or raised.
+    outcome: Any
+    detail: str
+    cause: str
+    digest: Digest
+    log: list[Entry]
+    steps: int
+
+
+class Recorder:
+    """Owns the probes' log, and ends a run that has passed too many of them."""
+
+    def __init__(self, layout: Layout, guard: Guard) -> None:
+        self.log: list[Entry] = []
+        self.limit = sys.maxsize
+        self._layout = layout
+        self._guard = guard
+        self._long: Digest | None = None
+        self._kept: list[Entry] = []
+        self._steps = 0
+        self._paths: dict[tuple[int, ...], Digest] = {}
+        self.probes = make_probes(self.log, self._spill, self._refuse)
+
+    def take(self, run: Run) -> None:
+        """Move what has been logged into `run`."""
+        if self._long is not None:
+            self._absorb()
+            run.digest, run.log, run.steps = self._long, self._kept, self._steps
+            run.digest.finish()
+            self._long, self._kept, self._steps = None, [], 0
+            return
+        run.log = log = self.log[:]
+        run.steps = len(log)
+        self.log.clear()
+        path = tuple(map(_goal_of, log))
+        if (digest := self._paths.get(path)) is None:
+            digest = Digest(self._layout)
+            digest.feed(path)
+            digest.finish()
+            if len(path) < 200:
+                if len(self._paths) >= MAX_PATHS:
+                    self._paths.clear()
+                self._paths[path] = digest
+        run.digest = digest
+
+    def forget(self) -> None:
+        """Forget every path."""
+        self._paths.clear()
+
+    def _spill(self) -> None:
+        guard = self._guard
+        if not guard.active:
+            self.log.clear()
+        elif guard.fault:  # the log stays full, so that every probe ends a target that carries on
+            raise Stop
+        elif self._steps + CHUNK >= self.limit:
+            guard.stop(codes.HANG, f"is still running after {self.limit:,} steps", UNFINISHED)
+        else:
+            self._absorb()
+
+    def _absorb(self) -> None:
+        self._long = digest = self._long or Digest(self._layout)
+        log = self.log
+        if len(self._kept) < MAX_KEPT:
+            self._kept += log
+        else:
+            self._kept += dict(zip(map(_goal_of, log), log)).values()
+        digest.feed(list(map(_goal_of, log)))
+        self._steps += len(log)
+        log.clear()
+
+    def _refuse(self, what: str) -> None:
+        if self._guard.active and self.limit < PATIENT_STEPS:
+            self._guard.stop(codes.HANG, f"computes {what} of enormous size", UNFINISHED)
+
+
+class Executor:
+    """Runs tests, each from the module's initial state."""
+
+    def __init__(self, plan: dict[str, Any], guard: Guard, recorder: Recorder) -> None:
+        self._guard = guard
+        self._recorder = recorder
+        self._functions = plan["functions"]
+        self._path = plan["location"][0]
+        self._project = os.path.join(plan["location"][1], plan["package"])
+        self._builders = Builders(plan["table"], plan["helpers"])
+        namespace = self._builders.namespace
+        self._calls: dict[int, Any] = {}
+        self._manners: dict[type, str] = {}
+        self._kinds = Kinds(plan["kinds"], namespace)
+        self._state = State(plan["state"], namespace)
+        self._finisher = Finisher(guard, self._helper)
+        self._helpers: dict[str, Any] = {}
+        self._threads = threading.active_count()
+        self._watchdog = Watchdog(guard)
+        self._watchdog.start()
+        #: A thread of the target's is still running, so this process must be replaced.
+        self.spoiled = False
+
+    def run(self, test: Any, patient: bool = False) -> Run:
+        """Run the calls in order, until one fails."""
+        guard, alive, functions = self._guard, self._builders.alive, self._functions
+        run = Run()
+        run.status, run.calls, run.outcome, run.detail, run.cause = codes.RETURNED, 0, None, "", ""
+        for function, _ in test:
+            if function not in self._calls:
+                self._calls[function] = self._builders.of(functions[function]["signature"])
+        self._state.restore()
+        self._recorder.log.clear()
+        self._recorder.limit = PATIENT_STEPS if patient else STEPS
+        self._watchdog.allowed = PATIENT_SECONDS if patient else SECONDS
+        self._watchdog.spent = 0.0
+        try:
+            try:
+                guard.active = True
+                for function, arguments in test:
+                    run.calls += 1
+                    result = self._calls[function](arguments)
+                    if (manner := self._manners.get(type(result))) is None:
+                        manner = self._manners[type(result)] = manner_of(type(result))
+                    if manner:
+                        result = self._finisher.finish(manner, result)
+                    if yields := functions[function]["yields"]:
+                        for kind in self._kinds.of(result, yields):
+                            alive.setdefault(kind, []).append(result)
+                    run.outcome = result
+            finally:
+                guard.active = False
+        except NothingAliveError:
+            run.calls -= 1
+        except BaseException as error:
+            guard.active = False
+            self._explain(run, error, test[run.calls - 1][0])
+        self._recorder.take(run)
+        alive.clear()
+        if guard.dirty:
+            self._clean_up(run, test[run.calls - 1][0])
+        return run
+
+    def _helper(self, name: str) -> Any:
+        if name not in self._helpers:
+            self._helpers[name] = self._builders.namespace.function(f"${{:{name}}}", 0)()
+        return self._helpers[name]
+
+    def _clean_up(self, run: Run, function: int) -> None:
+        fault = self._guard.fault
+        if self._guard.started_threads and not self._threads_end():
+            self.spoiled = True
+            fault = fault or (codes.HANG, "leaves a thread running", "leaves a thread running")
+        if fault:
+            run.status, run.detail = fault[:2]
+            run.cause = f"{fault[2]} in {self._functions[function]['name']}"
+        self._guard.reset()
+
+    def _threads_end(self) -> bool:
+        for thread in threading.enumerate()[self._threads :]:
+            thread.join(0.05)
+        return threading.active_count() <= self._threads
+
+    def _explain(self, run: Run, error: BaseException, function: int) -> None:
+        name = type(error).__name__
+        line, deliberate = self._origin(error.__traceback__)
+        error.__traceback__ = None
+        run.outcome = error
+        run.cause = f"{name} at line {line}" if line else f"{name} before the call"
+        if isinstance(error, SystemExit):
+            run.status = codes.EXIT
+        elif isinstance(error, RecursionError) and not deliberate:
+            run.status, run.cause = codes.CRASH, f"{name} in {self._functions[function]['name']}"
+        elif isinstance(error, MemoryError) and not deliberate:
+            run.status, run.detail = codes.CRASH, f"runs out of memory (MemoryError at line {line})"
+        elif isinstance(error, KeyboardInterrupt):
+            run.status = codes.EXIT
+        elif deliberate or (line and name in self._functions[function]["raises"]):
+            run.status = codes.RAISED
+        else:
+            run.status = codes.STUMBLED
+
+    def _origin(self, traceback: TracebackType | None) -> tuple[int, bool]:
+        """Return the target's last line in a traceback, and whether the error was its own idea."""
+        line, last = 0, None
+        while traceback is not None:
+            if traceback.tb_frame.f_code.co_filename == self._path:
+                line = traceback.tb_lineno
+            last, traceback = traceback, traceback.tb_next
+        if last is None:
+            return line, False
+        code = last.tb_frame.f_code
+        own = code.co_filename.startswith(self._project) or code.co_name.startswith("within")
+        return line, own and code.co_code[last.tb_lasti] in _RAISE
+
+    def describe(self, run: Run) -> str:
+        """Return what went wrong in a run, for the user."""
+        if run.detail or run.status == codes.RETURNED:
+            return run.detail
+        error = run.outcome
+        if isinstance(error, SystemExit):
+            code = error.code if isinstance(error.code, (int, str)) else None
+            return f"exits with {code!r:.100}"
+        # `str` may be the target's own code, so only plain arguments are shown.
+        words = [f"{part:.200}" for part in error.args[:2] if type(part) is str]
+        return ": ".join([type(error).__name__, *words])

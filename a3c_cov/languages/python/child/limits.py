@@ -1,0 +1,79 @@
+"""Limits on the time, memory and stack of a run."""
+
+from __future__ import annotations
+
+import contextlib
+import resource
+import signal
+import sys
+import time
+from types import FrameType
+
+from . import codes
+from .guard import Guard
+
+#: Processor seconds between looks at the run.
+TICK = 0.025
+#: Processor seconds in one uninterruptible step, after which the kernel ends the child.
+DEAF = 1.0
+#: Wall seconds between checks that the run is not just waiting.
+IDLE = 0.4
+#: Bytes that a run may allocate.
+MEMORY = 256 << 20
+#: Below Python's own 1,000, since pytest uses some of that.
+RECURSION = 700
+
+_set_timer, _set_handler, _set_depth = signal.setitimer, signal.signal, sys.setrecursionlimit
+
+
+class Watchdog:
+    """Stops runs that take too long without passing a probe.
+
+    Its timers run all the time, so a run costs no system call. It counts processor time, which a
+    busy machine does not stretch.
+    """
+
+    def __init__(self, guard: Guard) -> None:
+        #: Processor seconds that the current run may take, and has taken.
+        self.allowed = 0.0
+        self.spent = 0.0
+        self._guard = guard
+        self._clock = 0.0
+        self._idle = 0
+
+    def start(self) -> None:
+        """Apply the limits. What the process holds by now is not counted."""
+        _set_depth(RECURSION)
+        with contextlib.suppress(OSError, ValueError), open("/proc/self/statm") as file:
+            used = int(file.read().split()[0]) * resource.getpagesize()
+            hard = resource.getrlimit(resource.RLIMIT_AS)[1]
+            resource.setrlimit(resource.RLIMIT_AS, (used + MEMORY, hard))
+        _set_handler(signal.SIGPROF, self._on_tick)
+        _set_handler(signal.SIGALRM, self._on_alarm)
+        _set_timer(signal.ITIMER_PROF, TICK, TICK)
+        _set_timer(signal.ITIMER_REAL, IDLE, IDLE)
+
+    def _on_tick(self, number: int, frame: FrameType | None) -> None:
+        # SIGVTALRM has no handler: it kills us unless this line runs again in time.
+        _set_timer(signal.ITIMER_VIRTUAL, DEAF + self.allowed)
+        if self._guard.active:
+            self.spent += TICK
+            if self.spent > self.allowed and not _is_importing(frame):
+                detail = f"is still running after {self.allowed:g} s"
+                self._guard.stop(codes.HANG, detail, "does not finish")
+
+    def _on_alarm(self, number: int, frame: FrameType | None) -> None:
+        clock = time.process_time()
+        self._idle = self._idle + 1 if self._guard.active and clock - self._clock < 0.002 else 0
+        self._clock = clock
+        if self._idle >= 2:
+            self._guard.stop(codes.HANG, "waits for something that does not happen")
+
+
+def _is_importing(frame: FrameType | None) -> bool:
+    """A function's first call may import a large library, which must not be left half done."""
+    while frame is not None:
+        if frame.f_code.co_filename.startswith("<frozen importlib"):
+            return True
+        frame = frame.f_back
+    return False

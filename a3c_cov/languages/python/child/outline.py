@@ -1,0 +1,121 @@
+"""Read a source file and list its functions."""
+
+from __future__ import annotations
+
+import ast
+import importlib.util
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple, Union
+
+from .codes import UnusableError
+
+MAX_SOURCE_BYTES = 8 << 20
+
+FunctionNode = Union[ast.FunctionDef, ast.AsyncFunctionDef]
+FUNCTION_NODES = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+class Definition(NamedTuple):
+    """One `def`."""
+
+    #: Its dotted name, such as `Lift.load` or `outer.inner`.
+    name: str
+    node: FunctionNode
+    #: The dotted name of the class that it stands in directly, or "".
+    owner: str
+    #: The index of the function that encloses it, or -1.
+    parent: int
+
+    @property
+    def decorators(self) -> list[str]:
+        """The last name of each decorator: `setter` for `@size.setter`."""
+        return [last_name(decorator) for decorator in self.node.decorator_list]
+
+
+def parse(path: str) -> ast.Module:
+    """Return the file's syntax tree, or raise `UnusableError`."""
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_SOURCE_BYTES + 1)
+        if len(data) > MAX_SOURCE_BYTES:
+            raise UnusableError(f"is larger than {MAX_SOURCE_BYTES >> 20} MB")
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(importlib.util.decode_source(data), path)
+    except OSError as error:
+        raise UnusableError(f"cannot be read: {error.strerror}") from None
+    except SyntaxError as error:
+        where = f" at line {error.lineno}" if error.lineno else ""
+        raise UnusableError(f"syntax error{where}: {error.msg}") from None
+    except (ValueError, LookupError) as error:
+        raise UnusableError(f"is not Python source: {error}") from None
+    except (RecursionError, MemoryError):
+        raise UnusableError("is nested too deeply to parse") from None
+
+
+def definitions(tree: ast.Module) -> list[Definition]:
+    """Return the functions in source order, without those that only declare a signature."""
+    found: list[Definition] = []
+
+    def visit(scope: ast.AST, prefix: str, owner: str, parent: int) -> None:
+        for node in own_nodes(scope):
+            if isinstance(node, ast.ClassDef):
+                visit(node, f"{prefix}{node.name}.", prefix + node.name, parent)
+            elif isinstance(node, FUNCTION_NODES):
+                definition = Definition(prefix + node.name, node, owner, parent)
+                if not _only_declares(definition, scope):
+                    found.append(definition)
+                    visit(node, f"{definition.name}.", "", len(found) - 1)
+
+    visit(tree, "", "", -1)
+    return found
+
+
+def _only_declares(definition: Definition, scope: ast.AST) -> bool:
+    decorators = definition.decorators
+    if "overload" in decorators:
+        return True
+    bases = scope.bases if isinstance(scope, ast.ClassDef) else []
+    if "abstractmethod" not in decorators and "Protocol" not in map(last_name, bases):
+        return False
+    return all(
+        isinstance(statement, (ast.Pass, ast.Raise))
+        or (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant))
+        for statement in definition.node.body
+    )
+
+
+def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
+    """Yield the nodes of a scope's body in preorder. Nested definitions are not entered."""
+    stack: list[ast.AST] = list(reversed(getattr(scope, "body", [])))
+    while stack:
+        node = stack.pop()
+        yield node
+        if not isinstance(node, (*FUNCTION_NODES, ast.ClassDef)):
+            stack.extend(reversed(list(ast.iter_child_nodes(node))))
+
+
+def last_name(node: ast.AST) -> str:
+    """Return `c` for `a.b.c`, `c(...)` or `c[...]`, and "" for what has no name."""
+    while isinstance(node, (ast.Call, ast.Subscript)):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    if isinstance(node, ast.Attribute):
+        return node.attr
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def dotted_name(node: ast.AST) -> str:
+    """Return `a.b.c` for that expression, and "" for any other kind."""
+    parts = []
+    while isinstance(node, ast.Attribute):
+        parts.append(node.attr)
+        node = node.value
+    return ".".join([node.id, *reversed(parts)]) if isinstance(node, ast.Name) else ""
+
+
+def parameters(node: FunctionNode | ast.Lambda) -> list[ast.arg]:
+    """Return every parameter, in the order of the signature."""
+    given = node.args
+    every = [*given.posonlyargs, *given.args, given.vararg, *given.kwonlyargs, given.kwarg]
+    return [parameter for parameter in every if parameter is not None]

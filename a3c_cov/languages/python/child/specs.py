@@ -1,0 +1,128 @@
+"""Argument types as plain data, from which come `core` types, real objects and source text.
+
+A spec is a dict in a table, and names others by their index. Its `form` is one of:
+
+| form | other keys | value |
+|---|---|---|
+| `int` | `low`, `high` | |
+| `float`, `bool` | | |
+| `text`, `bytes` | `min`, `max` | |
+| `choice` | `options`, `templates` | an index |
+| `absent` | | 0: an argument or key that is left out |
+| `seq` | `item`, `min`, `max`, `into`, `settle` | a tuple; `into` names a built-in container |
+| `record` | `names`, `parts`, `template`, `settle` | a tuple, put into the template as `$0`... |
+| `keyed` | `names`, `parts` | a tuple: a dict with these keys |
+| `call` | `names`, `parts`, `passing`, `template` | a tuple; the template is the callee |
+| `union` | `members`, `weights` | `(index, value)` |
+| `ref` | `kind` | as `core.types.Ref` |
+
+A template is source text, in which `${module:name}` stands for something imported, `${:name}` for
+a helper that the test file defines, and `$$` for a dollar sign. The same template is evaluated in
+the search and written into the test, so the two cannot disagree.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any, Callable
+
+Spec = dict[str, Any]
+
+# How a `call` passes each part. A receiver is the `$0` of the callee's template.
+RECEIVER, ONLY_POSITIONAL, POSITIONAL, NAMED, KEYWORD, STAR, DOUBLE_STAR = range(7)
+
+#: Stands for the object or text of an `absent` spec.
+ABSENT: Any = type("Absent", (), {})()
+
+_PLACEHOLDER = re.compile(r"\$(?:(\d+)|\{([^:}]*):([^}]*)\}|\$)")
+
+
+def escaped(text: str) -> str:
+    """Return a template that expands to `text`."""
+    return text.replace("$", "$$")
+
+
+def expand(
+    template: str, part: Callable[[int, str, str], str], symbol: Callable[[str, str], str]
+) -> str:
+    """Fill in a template. `part` is also given the text on either side of the placeholder."""
+
+    def fill(match: re.Match[str]) -> str:
+        if match[1]:
+            return part(int(match[1]), template[: match.start()], template[match.end() :])
+        return "$" if match[3] is None else symbol(match[2], match[3])
+
+    return _PLACEHOLDER.sub(fill, template)
+
+
+def arrange(
+    names: Sequence[str], passing: Sequence[int], parts: Sequence[Any]
+) -> tuple[list[Any], dict[str, Any]]:
+    """Sort a call's parts into positional and keyword arguments, skipping a receiver.
+
+    `NAMED` parts go by keyword unless extra positional ones follow. Whatever could only follow an
+    argument that was left out is dropped.
+    """
+    positional: list[Any] = []
+    keywords: dict[str, Any] = {}
+    extra = STAR in passing and len(parts[passing.index(STAR)]) > 0
+    gap = False
+    for name, how, part in zip(names, passing, parts):
+        if part is ABSENT:
+            gap = gap or how < KEYWORD
+        elif how == KEYWORD or (how == NAMED and (gap or not extra)):
+            keywords[name] = part
+        elif how == STAR:
+            positional += () if gap else part
+        elif how == DOUBLE_STAR:
+            keywords.update((key, item) for key, item in part.items() if key not in names)
+        elif how != RECEIVER and not gap:
+            positional.append(part)
+        elif how == POSITIONAL:
+            keywords[name] = part
+    return positional, keywords
+
+
+def _square(rows: tuple[Any, ...]) -> tuple[Any, ...]:
+    return _fitted(rows, len(rows))
+
+
+def _rectangular(rows: tuple[Any, ...]) -> tuple[Any, ...]:
+    return _fitted(rows, len(rows[0]) if rows else 0)
+
+
+def _fitted(rows: tuple[Any, ...], width: int) -> tuple[Any, ...]:
+    """Cut or pad every row, none of which is empty, to `width`."""
+    return tuple((row + row[-1:] * width)[:width] for row in rows)
+
+
+def _adjacency(rows: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(tuple(node % len(rows) for node in row) for row in rows)
+
+
+def _graph(pairs: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Give every neighbour an entry of its own."""
+    graph = dict(pairs)
+    for edges in list(graph.values()):
+        for edge in edges:
+            graph.setdefault(edge[0] if type(edge) is tuple else edge, ())
+    return tuple(graph.items())
+
+
+def _date(parts: tuple[Any, ...]) -> tuple[Any, ...]:
+    year, month, day = parts[:3]
+    leap = year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
+    last = 28 + leap if month == 2 else 30 if month in (4, 6, 9, 11) else 31
+    return (year, month, min(day, last), *parts[3:])
+
+
+#: What the search need not keep true. Each maps a value to a valid one of the same spec.
+SETTLE: dict[str, Callable[[tuple[Any, ...]], tuple[Any, ...]]] = {
+    "sorted": lambda items: tuple(sorted(items)),
+    "square": _square,
+    "rectangular": _rectangular,
+    "adjacency": _adjacency,
+    "graph": _graph,
+    "date": _date,
+}

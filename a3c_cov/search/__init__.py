@@ -1,0 +1,1 @@
+"""The coverage environment: archive, edits, observations, reward, and baseline choosers."""

@@ -1,0 +1,180 @@
+"""The search of one file: its archive, its budget, and which function is worked on next."""
+
+import heapq
+import math
+import threading
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from random import Random
+
+from a3c_cov.core.program import Module
+from a3c_cov.search.aims import Aim, AimKind, Frontier
+from a3c_cov.search.archive import Archive, Entry, News
+from a3c_cov.search.callgraph import CallGraph
+from a3c_cov.search.lore import Lore
+
+#: Burst lengths that a chooser picks from, as multiples of the current scale.
+LENGTHS = (1, 3, 9)
+MAX_BURST = 1024
+#: How many aims a chooser picks from.
+CANDIDATES = 6
+#: Work is counted in nominal microseconds. A burst should not take much more than this.
+_BURST_WORK = 15_000
+#: With no budget, a function is given up after this much fruitless work for each open aim.
+PATIENCE = 400_000
+#: How much sooner or later than a branch each kind of aim gets another try.
+_DELAY = {
+    AimKind.ENTER: 0.5,
+    AimKind.BRANCH: 1.0,
+    AimKind.PAIR: 2.0,
+    AimKind.CLEAN: 4.0,
+    AimKind.ROAM: 1.0,
+}
+
+
+@dataclass(frozen=True)
+class Budget:
+    """What a search may spend, besides time."""
+
+    #: For each function.
+    executions: int | None = None
+    #: Stop work on a function once it no longer pays.
+    until_stalled: bool = False
+    #: Share the effort out by the clock, which is fairer than a count but not repeatable.
+    by_clock: bool = False
+
+
+@dataclass(slots=True)
+class Effort:
+    """What has been spent on one function."""
+
+    executions: int = 0
+    #: Executions and work since its last new goal.
+    idle: int = 0
+    stale: float = 0.0
+    #: The work and the seconds that one execution has lately taken.
+    unit_work: float = 20.0
+    unit_seconds: float = 0.0
+    coverage: float = 0.0
+    aims: list[Aim] = field(default_factory=list)
+    version: int = 0
+
+
+class Campaign:
+    """Shared by every worker on one file. Hold `lock` to use it."""
+
+    def __init__(self, graph: CallGraph, budget: Budget, only: Collection[int] | None = None) -> None:
+        module = graph.module
+        self.module: Module = module
+        self.graph = graph
+        self.budget = budget
+        self.archive = Archive(module)
+        self.lore = Lore(module)
+        self.lock = threading.RLock()
+        self.efforts = {
+            index: Effort()
+            for index, function in enumerate(module.functions)
+            if function.listed
+            and module.goals[index]
+            and (only is None or index in only)
+            and (graph.can_call(index) or graph.entrances(index))
+        }
+        self.executions = 0
+        #: Hashes of the tests in short bursts, so that a tight budget runs none twice.
+        self.seen: set[int] = set()
+        self._frontier = Frontier(module, self.archive)
+        self._changed = set(self.efforts)
+        self._queue: list[tuple[float, bool, int, int]] = []
+
+    def record(self, entry: Entry) -> News:
+        """Take in one run."""
+        news = self.archive.add(entry)
+        self.lore.learn(entry.test, entry.trace, bool(news.goals or news.cleaned or news.state))
+        sites, decisions = self.module.sites, self.module.decisions
+        gained = {sites[goal >> 1].function for goal in news.goals}
+        gained.update(sites[decisions[index].sites[0]].function for index, _ in news.vectors)
+        for function in gained & self.efforts.keys():
+            self.efforts[function].idle = 0
+            self.efforts[function].stale = 0.0
+        self._changed |= gained
+        self._changed.update(sites[goal >> 1].function for goal in news.cleaned)
+        return news
+
+    def candidates(self, rng: Random) -> list[Aim]:
+        """Return the least tried aims of the function whose turn it is, or none at the end."""
+        for function in sorted(self._changed & self.efforts.keys()):
+            effort = self.efforts[function]
+            effort.aims = self._frontier.aims(function)
+            covered, total = self.archive.branches(function)
+            effort.coverage = covered / total if total else float(not effort.aims)
+            self._enqueue(function)
+        self._changed.clear()
+        while self._queue:
+            _, _, function, version = self._queue[0]
+            effort = self.efforts[function]
+            if version == effort.version and self.left(function) > 0:
+                return _least_tried(effort.aims, rng)
+            heapq.heappop(self._queue)
+        return []
+
+    def _enqueue(self, function: int) -> None:
+        effort = self.efforts[function]
+        effort.version += 1
+        if effort.aims:
+            staleness = effort.stale / sum(1 / _DELAY[aim.kind] for aim in effort.aims) ** 0.7
+            if not (self.budget.until_stalled and staleness > PATIENCE):
+                # Not called yet: give its callers the first chance to reach it.
+                private = self.module.functions[function].private
+                wait = 2000 * (private and not effort.executions)
+                heapq.heappush(self._queue, (staleness + wait, private, function, effort.version))
+        if len(self._queue) > 4 * len(self.efforts) + 64:
+            self._queue = [i for i in self._queue if i[3] == self.efforts[i[2]].version]
+            heapq.heapify(self._queue)
+
+    def left(self, function: int) -> float:
+        """Return how many executions the function may still have."""
+        limit = self.budget.executions
+        return math.inf if limit is None else limit - self.efforts[function].executions
+
+    def scale(self, function: int) -> int:
+        """Return the shortest burst: small while the budget is small or progress is quick."""
+        effort, limit = self.efforts[function], self.budget.executions
+        if limit is None:
+            wanted = 8 + effort.idle // 16
+        else:
+            wanted = 1 + min(effort.idle // 96, limit // 256) + limit // 2048
+        return max(1, min(wanted, MAX_BURST // 4, int(_BURST_WORK / 3 / effort.unit_work)))
+
+    def reserve(self, function: int, executions: int) -> None:
+        """Count executions against the budget before they run, or hand unused ones back."""
+        self.efforts[function].executions += executions
+        self.executions += executions
+
+    def charge(self, function: int, executed: int, steps: int, seconds: float) -> None:
+        """Account for a burst that has run."""
+        effort = self.efforts[function]
+        work = seconds * 1e6 if self.budget.by_clock else 100 + 8 * executed + steps / 4
+        effort.idle += executed
+        effort.stale += work + 200
+        if executed:
+            weight = min(0.5, 0.1 + executed / 64)
+            effort.unit_work += weight * (max(1.0, (work - 100) / executed) - effort.unit_work)
+            effort.unit_seconds += 0.5 * (seconds / executed - effort.unit_seconds)
+
+    def finish(self, aim: Aim, closer: bool) -> None:
+        """Account for an episode that has ended."""
+        aim.tries = aim.tries // 2 if closer else aim.tries + 1
+        self._enqueue(aim.function)
+
+
+def _least_tried(aims: list[Aim], rng: Random) -> list[Aim]:
+    # One roaming aim stands for all that is hidden in its function, so it comes round more often.
+    roam_delay = min(1.0, 4 / len(aims))
+
+    def turn(aim: Aim) -> float:
+        delay = roam_delay if aim.kind is AimKind.ROAM else _DELAY[aim.kind]
+        return (aim.tries + 0.5 + rng.random()) * delay
+
+    ranked = sorted((turn(aim), index) for index, aim in enumerate(aims))[:CANDIDATES]
+    # An aim far ahead of its turn is held back, so that no chooser can starve the others.
+    return [aims[index] for when, index in ranked if when <= 3 * ranked[0][0] + 4]

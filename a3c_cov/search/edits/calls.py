@@ -1,0 +1,77 @@
+"""Edits of a test's sequence of calls. They yield whole tests."""
+
+from a3c_cov.core.values import MAX_CALLS, Call, Test
+from a3c_cov.search.edits.context import Context, Values
+from a3c_cov.search.edits.general import same_shape
+from a3c_cov.search.lore import below, pick
+from a3c_cov.search.slots import Slot
+
+
+def restart(context: Context, slot: Slot) -> Values:
+    """Fresh tests."""
+    while True:
+        yield context.drawer.test(context.entrance())
+
+
+def related(context: Context) -> list[int]:
+    """Return the functions whose calls could change what the test's last call does."""
+    graph = context.drawer.graph
+    functions = graph.module.functions
+    found = list(graph.stateful) if functions[context.test[-1][0]].stateful else []
+    for kind in dict.fromkeys(k for index, _ in context.test for k in functions[index].yields):
+        found += graph.users.get(kind, ())
+        found += graph.producers.get(kind, ())[:1]
+    return found
+
+
+def add_call(context: Context, slot: Slot) -> Values:
+    """One or two more calls, most often just before the last, or the last call's function again."""
+    rng, test, drawer = context.rng, context.test, context.drawer
+    functions = related(context)
+    while functions and len(test) < MAX_CALLS:
+        roll = rng.random()
+        if roll < 0.2:
+            yield drawer.extended(test, context.entrance())
+            continue
+        place = len(test) - 1 if roll < 0.8 else below(rng, len(test))
+        head = drawer.extended(test[:place], pick(rng, functions))
+        if rng.random() < 0.25:
+            head = drawer.extended(head, pick(rng, (head[-1][0], pick(rng, functions))))
+        if rng.random() < 0.5:
+            head = (*head[:-1], _echo(context, head[-1], test[-1]))
+        yield (head + test[place:])[:MAX_CALLS]
+
+
+def _echo(context: Context, call: Call, model: Call) -> Call:
+    """Give `call` the model's arguments of the same name and type: the same key, say."""
+    signatures = [context.drawer.graph.module.functions[c[0]].signature for c in (call, model)]
+    assert signatures[0] is not None and signatures[1] is not None
+    given = {f.name: (f.type, v) for f, v in zip(signatures[1].fields, model[1], strict=True)}
+    arguments = tuple(
+        given[f.name][1] if f.name in given and same_shape(given[f.name][0], f.type) else value
+        for f, value in zip(signatures[0].fields, call[1], strict=True)
+    )
+    return call[0], arguments
+
+
+def drop_call(context: Context, slot: Slot) -> Values:
+    """One call fewer, or two calls in the other order."""
+    test = context.test
+    places = context.rng.sample(range(len(test) - 1), len(test) - 1)
+    for place in places:
+        yield test[:place] + test[place + 1 :]
+    for place in places:
+        if place:
+            yield (*test[:place], test[place + 1], test[place], *test[place + 2 :])
+
+
+def repeat_call(context: Context, slot: Slot) -> Values:
+    """A call, or a stretch of calls, made again: as often as the gap asks for, then at random."""
+    rng, test = context.rng, context.test
+    counts = [round(abs(s)) for s in context.obstacle.shortfalls()[:1] if abs(s) < MAX_CALLS] * 2
+    for turn in range(6 * len(test) + 2):
+        place = max(0, len(test) - 1 - turn) if turn < 2 else below(rng, len(test))
+        stretch: Test = test[place : place + (1 if turn < 2 else pick(rng, (1, 1, 2)))]
+        times = counts.pop() if counts else pick(rng, (1, 1, 2, 3, 5, 9, 17))
+        times = min(times, (MAX_CALLS - len(test)) // len(stretch))
+        yield test[:place] + stretch * times + test[place:]

@@ -1,0 +1,144 @@
+"""The nodes of a test that an edit can change."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from random import Random
+
+from a3c_cov.core import types
+from a3c_cov.core.program import Module, Site
+from a3c_cov.core.types import Operand, Record, Seq, Type, Union, Value
+from a3c_cov.core.values import Path, Test
+from a3c_cov.search.lore import below
+
+#: How many slots one decision chooses among. A larger test offers a sample of its slots.
+MAX_SLOTS = 20
+_MAX_VISITED = 120
+
+
+class SlotKind(IntEnum):
+    """The classes of slot that differ in the edits that fit them."""
+
+    TEST = 0
+    ARGUMENTS = 1
+    INT = 2
+    FLOAT = 3
+    FLAG = 4
+    TEXT = 5
+    BYTES = 6
+    SEQ = 7
+    RECORD = 8
+    UNION = 9
+    REF = 10
+
+
+_KINDS: dict[type, SlotKind] = {
+    types.Int: SlotKind.INT,
+    types.Float: SlotKind.FLOAT,
+    types.Bool: SlotKind.FLAG,
+    types.Choice: SlotKind.FLAG,
+    types.Text: SlotKind.TEXT,
+    types.Bytes: SlotKind.BYTES,
+    types.Seq: SlotKind.SEQ,
+    types.Record: SlotKind.RECORD,
+    types.Union: SlotKind.UNION,
+    types.Ref: SlotKind.REF,
+}
+
+
+def slot_kind(kind: Type) -> SlotKind:
+    """Return the class of a slot of this type."""
+    return _KINDS[type(kind)]
+
+
+@dataclass(slots=True)
+class Slot:
+    """One node of a test."""
+
+    path: Path
+    type: Type
+    value: Value
+    kind: SlotKind
+    #: The input that it is part of, and the innermost field that holds it.
+    root: str = ""
+    name: str = ""
+    #: One of those names flows into the condition aimed at.
+    flows: bool = False
+
+
+@dataclass(slots=True)
+class SlotMemory:
+    """What editing one slot has done for one aim."""
+
+    #: How often each edit was tried, fading as the test changes.
+    tried: dict[int, float] = field(default_factory=dict)
+    improved: int = 0
+    worsened: int = 0
+    #: The operands stayed as they were.
+    inert: int = 0
+    #: The site was no longer reached.
+    lost: int = 0
+    #: The change in `left - right` for each unit of the slot's value, or of its length.
+    slope: float | None = None
+    #: A value at which that gap had the other sign.
+    beyond: int | float | None = None
+
+
+def find_slots(
+    module: Module, test: Test, site: Site | None, operands: tuple[Operand, ...], rng: Random
+) -> list[Slot]:
+    """Return the whole test's slot, then the others that are most likely to matter to `site`."""
+    flows = site.flows if site else frozenset()
+    numbers = [operand for operand in operands if isinstance(operand, int | float | str | bytes)]
+    ranked: list[tuple[float, Slot]] = []
+    last = len(test) - 1
+    calls = {last, max(0, last - 1), 0, below(rng, last), below(rng, last)}
+    for position in sorted(calls, reverse=True):
+        function, arguments = test[position]
+        signature = module.functions[function].signature
+        assert signature is not None
+        if not arguments:
+            continue
+        queue = [Slot((position, 1), signature, arguments, SlotKind.ARGUMENTS)]
+        for slot in queue:
+            if len(queue) < _MAX_VISITED:
+                queue += _below(slot, numbers, rng)
+            if _is_fixed(slot):
+                continue
+            slot.flows = slot.root in flows or slot.name in flows
+            rank = rng.random() * 2 + (position == last) + slot.flows + (slot.name in flows)
+            rank += (slot.kind is SlotKind.ARGUMENTS) + 2 * (slot.value in numbers)
+            ranked.append((rank - 0.1 * len(slot.path), slot))
+    if len(ranked) >= MAX_SLOTS:
+        ranked.sort(key=lambda pair: -pair[0])
+    whole = Slot((), module.test_type, test, SlotKind.TEST)
+    return [whole, *(slot for _, slot in ranked[: MAX_SLOTS - 1])]
+
+
+def _is_fixed(slot: Slot) -> bool:
+    kind = slot.type
+    if isinstance(kind, types.Choice):
+        return len(kind.options) < 2
+    if isinstance(kind, Union):
+        return len(kind.members) < 2
+    return isinstance(kind, Record) and len(kind.fields) < 2 and slot.kind is SlotKind.RECORD
+
+
+def _below(slot: Slot, operands: list[Operand], rng: Random) -> list[Slot]:
+    kind, value, path, root = slot.type, slot.value, slot.path, slot.root
+    if isinstance(kind, Record):
+        return [
+            Slot((*path, i), f.type, value[i], _KINDS[type(f.type)], root or f.name, f.name)
+            for i, f in enumerate(kind.fields)
+        ]
+    if isinstance(kind, Union):
+        member = kind.members[value[0]]
+        return [Slot((*path, 1), member, value[1], _KINDS[type(member)], root, slot.name)]
+    if not isinstance(kind, Seq):
+        return []
+    count = len(value)
+    indices = set(range(count))
+    if count > 6:
+        indices = {0, 1, count - 1, below(rng, count), below(rng, count)}
+        indices.update(value.index(operand) for operand in operands if operand in value)
+    item, item_kind = kind.item, _KINDS[type(kind.item)]
+    return [Slot((*path, i), item, value[i], item_kind, root, slot.name) for i in sorted(indices)]

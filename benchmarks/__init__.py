@@ -1,0 +1,1 @@
+"""Benchmarks of the product, its baselines and its peers. See docs/benchmarks.md."""

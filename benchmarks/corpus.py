@@ -1,0 +1,84 @@
+"""The two corpora of real code, and how a subject is put on disk."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks import fetch
+
+MANIFEST = Path(__file__).with_name("corpus.toml")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file on disk, with what it takes to import or compile it."""
+
+    path: Path
+    #: For Python: the import root, and the module's dotted name.
+    root: Path | None = None
+    module: str = ""
+    cflags: tuple[str, ...] = ()
+    ldflags: tuple[str, ...] = ()
+    link: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
+class PythonSubject:
+    """A module of a pinned package."""
+
+    name: str
+    requirement: str
+    module: str
+    branches: int
+    language = "python"
+
+    def install(self) -> Source:
+        """Fetch the subject, unless the cache has it."""
+        return module_source(fetch.package(self.requirement, self.name), self.module)
+
+
+@dataclass(frozen=True)
+class CSubject:
+    """A file of a pinned source tree."""
+
+    name: str
+    origin: Mapping[str, str]
+    file: str
+    branches: int = 0
+    cflags: tuple[str, ...] = ()
+    link: tuple[str, ...] = ()
+    language = "c"
+
+    def install(self) -> Source:
+        """Fetch the subject, unless the cache has it."""
+        root = fetch.sources(self.origin)
+        return Source(
+            root / self.file,
+            cflags=fetch.anchored(self.cflags, root),
+            ldflags=("-lm",),
+            link=tuple(root / name for name in self.link),
+        )
+
+
+Subject = PythonSubject | CSubject
+
+
+def module_source(root: Path, module: str) -> Source:
+    """Locate a module, or a package's `__init__.py`, under its import root."""
+    stem = root.joinpath(*module.split("."))
+    path = stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")
+    return Source(path, root, module)
+
+
+def subjects() -> list[Subject]:
+    """Return the Python corpus, then the C corpus."""
+    manifest = tomllib.loads(MANIFEST.read_text())
+    found: list[Subject] = [PythonSubject(**entry) for entry in manifest["python"]]
+    for entry in manifest["c"]:
+        origin = manifest["origins"][entry["origin"]]
+        cflags, link = tuple(entry.get("cflags", ())), tuple(entry.get("link", ()))
+        found.append(
+            CSubject(entry["name"], origin, entry["file"], entry["branches"], cflags, link)
+        )
+    return found

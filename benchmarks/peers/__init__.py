@@ -1,0 +1,1 @@
+"""Other test generators, each installed by name and run confined."""

@@ -1,0 +1,83 @@
+"""libFuzzer with value profiles, through a harness made from the file's signatures."""
+
+import shutil
+import struct
+import time
+from pathlib import Path
+
+from a3c_cov.core.errors import ToolError
+from a3c_cov.sandbox.process import Confinement, run
+from benchmarks.corpus import Source
+from benchmarks.fetch import call
+from benchmarks.meters import score_counters
+from benchmarks.peers.harness import harness
+from benchmarks.results import Attempt, Budget
+
+VERSION = "19"
+CLANG = f"clang-{VERSION}"
+RUNTIME = Path(__file__).with_name("fuzz_runtime.c")
+#: A wild write can still kill the fuzzer. It is then started again on its corpus, this often.
+MAX_STARTS = 500
+
+#: Executions and CPU microseconds spent, then the limit on each. See `tally` in the runtime.
+_TALLY = struct.Struct("4Q")
+_UNLIMITED = 1 << 62
+_OPTIONS = [
+    "-use_value_profile=1",
+    "-len_control=0",  # A struct needs a long input from the start.
+    "-max_len=256",
+    "-close_fd_mask=3",
+    "-verbosity=0",
+    "-rss_limit_mb=0",
+    "-reload=0",
+    *(f"-handle_{name}=0" for name in ("segv", "bus", "abrt", "ill", "fpe")),
+]
+
+
+def attempt(source: Source, budget: Budget, seed: int, scratch: Path) -> Attempt:
+    """Fuzz for CPU seconds or executions, then replay the corpus for gcov. Only fuzzing is timed."""
+    if not shutil.which(CLANG):
+        raise ToolError(f"libFuzzer needs the packages {CLANG} and libclang-rt-{VERSION}-dev")
+    own_headers = f"-resource-dir={call([CLANG, '-print-resource-dir']).strip()}"
+    text, functions = harness(source.path, [own_headers, *source.cflags])
+    (scratch / "harness.c").write_text(text)
+    # Optimising turns branches into selects, which hides them from the fuzzer, and is no faster.
+    _build([CLANG, "-O0", "-fsanitize=fuzzer"], [CLANG, "-O2"], source, scratch, "fuzzer")
+    _build(["gcc", "-O0", "--coverage"], ["gcc", "-DFUZZ_REPLAY"], source, scratch, "replay")
+
+    timed = budget.unit == "time"
+    limits = (
+        (_UNLIMITED, budget.amount * 10**6) if timed else (budget.amount * functions, _UNLIMITED)
+    )
+    start = time.monotonic()
+    executions, microseconds = _fuzz(limits, seed, scratch)
+    seconds = time.monotonic() - start
+
+    inputs = sorted(f"corpus/{path.name}" for path in (scratch / "corpus").iterdir())
+    replayed = run(["./replay", *inputs], Confinement(scratch, may_spawn=True), 600)
+    score = score_counters(source, scratch, replayed.status == 0)
+    spent = executions >= limits[0] or microseconds >= limits[1]
+    return Attempt(score, seconds, executions, microseconds / 1e6, None if spent else "gave up")
+
+
+def _build(probed: list[str], plain: list[str], source: Source, scratch: Path, name: str) -> None:
+    call([*plain, "-c", RUNTIME, "-o", "runtime.o"], scratch)
+    flags = ["-w", "-fno-strict-aliasing", "-include", str(RUNTIME.with_suffix(".h"))]
+    files = ["harness.c", *map(str, source.link), "runtime.o"]
+    call([*probed, *flags, *source.cflags, *files, *source.ldflags, "-o", name], scratch)
+
+
+def _fuzz(limits: tuple[int, int], seed: int, scratch: Path) -> tuple[int, int]:
+    """Run until a limit is met, and return the executions and CPU microseconds spent."""
+    (scratch / "corpus").mkdir()
+    (scratch / "corpus" / "empty").touch()  # It runs the empty input, but never saves it.
+    (scratch / "tally").write_bytes(_TALLY.pack(0, 0, *limits))
+    patience = 60 + (0 if limits[1] == _UNLIMITED else 10 * limits[1] / 1e6)
+    for start in range(MAX_STARTS):
+        command = ["./fuzzer", *_OPTIONS, f"-seed={seed * MAX_STARTS + start + 1}", "corpus"]
+        # The sanitizer runtime that libFuzzer links reserves far more than it uses.
+        run(command, Confinement(scratch, memory=0), patience)
+        executions, microseconds, *_ = _TALLY.unpack((scratch / "tally").read_bytes())
+        if executions >= limits[0] or microseconds >= limits[1]:
+            break
+    return executions, microseconds

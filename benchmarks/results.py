@@ -1,0 +1,134 @@
+"""The record of one run, and the JSON file that gathers them."""
+
+import dataclasses
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from a3c_cov.core.errors import InputError
+from benchmarks.fetch import locked
+from benchmarks.meters import Score
+
+DEFAULT_PATH = Path(__file__).with_name("results.json")
+FORMAT = 1
+
+
+@dataclass(frozen=True, order=True)
+class Budget:
+    """Seconds for a file, or executions for each function in it."""
+
+    unit: Literal["time", "executions"]
+    amount: int
+
+    def __str__(self) -> str:
+        return f"{self.amount} {'s' if self.unit == 'time' else self.unit}"
+
+
+@dataclass(frozen=True, order=True)
+class Trial:
+    """What identifies a run. `tool` is a peer's name, or a policy's."""
+
+    tool: str
+    subject: str
+    budget: Budget
+    seed: int
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What a tool did with its budget. A figure is `None` where the tool does not tell it."""
+
+    score: Score
+    #: Wall seconds from its start until its tests or inputs were written.
+    seconds: float
+    executions: int | None = None
+    search_seconds: float | None = None
+    #: How it failed, if it did.
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    """A trial and its outcome."""
+
+    trial: Trial
+    #: The peer's version, or a digest of the product's files.
+    version: str
+    covered: int
+    total: int
+    passed: bool
+    seconds: float
+    executions: int | None = None
+    search_seconds: float | None = None
+    problem: str | None = None
+
+    @property
+    def percent(self) -> float:
+        """Branch coverage."""
+        return 100 * self.covered / self.total if self.total else 100.0
+
+
+class Results:
+    """A results file. Several processes may add to it at once."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.runs: dict[Trial, Run] = {}
+        #: Measurements other than runs on the corpora, by the benchmark that made them.
+        self.sections: dict[str, dict[str, Any]] = {}
+        self._read()
+
+    def add(self, run: Run) -> None:
+        """Store a run, in place of any earlier one of the same trial."""
+        with locked(self.path.parent):
+            self._read()
+            self.runs[run.trial] = run
+            self._write()
+
+    def note(self, section: str, key: str, value: Any) -> None:
+        """Store one of the other measurements."""
+        with locked(self.path.parent):
+            self._read()
+            self.sections.setdefault(section, {})[key] = value
+            self._write()
+
+    def select(self, tool: str, budget: Budget, subjects: Iterable[str]) -> list[Run]:
+        """Return the runs of every seed."""
+        wanted = {(tool, budget, name) for name in subjects}
+        return [run for t, run in self.runs.items() if (t.tool, t.budget, t.subject) in wanted]
+
+    def _read(self) -> None:
+        if not self.path.parent.is_dir():
+            raise InputError(f"{self.path}: its folder does not exist")
+        if not self.path.exists():
+            return
+        try:
+            stored = json.loads(self.path.read_text())
+            if stored["format"] != FORMAT:
+                raise ValueError(f"format {stored['format']}, where {FORMAT} was expected")
+            self.runs = {run.trial: run for run in map(_from_row, stored["runs"])}
+            self.sections = stored["sections"]
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{self.path}: not a results file ({error})") from None
+
+    def _write(self) -> None:
+        # One line a run, in a fixed order, so that a new measurement makes a small diff.
+        rows = ",\n".join(json.dumps(_to_row(self.runs[trial])) for trial in sorted(self.runs))
+        sections = json.dumps(self.sections, indent=1, sort_keys=True)
+        draft = self.path.with_suffix(".draft")
+        draft.write_text(f'{{"format": {FORMAT}, "sections": {sections}, "runs": [\n{rows}\n]}}\n')
+        draft.replace(self.path)
+
+
+def _to_row(run: Run) -> dict[str, Any]:
+    fields = dataclasses.asdict(run)
+    trial = fields.pop("trial")
+    trial["budget"] = dataclasses.astuple(run.trial.budget)
+    return {key: value for key, value in (trial | fields).items() if value is not None}
+
+
+def _from_row(row: dict[str, Any]) -> Run:
+    trial = Trial(row.pop("tool"), row.pop("subject"), Budget(*row.pop("budget")), row.pop("seed"))
+    return Run(trial, **row)
