@@ -91,6 +91,8 @@ class Written:
     branches: dict[int, tuple[int, int]] = field(default_factory=dict)
     #: What measured them, or "probes".
     meter: str = "probes"
+    #: Whether the written tests run each executable line, where that tool tells.
+    lines: dict[int, bool] = field(default_factory=dict)
     #: Functions and variables that the tests define in place of missing ones.
     stubs: tuple[str, ...] = ()
     #: What the user should hear: weakened assertions, waived checks.

@@ -89,6 +89,8 @@ class Function:
     constants: tuple[Operand, ...] = ()
     #: Functions of the same module that it may call or, for closures, defines.
     callees: tuple[int, ...] = ()
+    #: The last line of its definition.
+    last_line: int = 0
 
 
 @dataclass

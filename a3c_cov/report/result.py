@@ -1,0 +1,305 @@
+"""The result of a run: plain data that every report is made from, and that the API returns."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Count(NamedTuple):
+    """So many out of so many."""
+
+    covered: int = 0
+    total: int = 0
+
+    @classmethod
+    def sum(cls, counts: Iterable["Count"]) -> "Count":
+        """Add counts up."""
+        covered = total = 0
+        for count in counts:
+            covered += count.covered
+            total += count.total
+        return cls(covered, total)
+
+    @property
+    def percent(self) -> float:
+        """The share that is covered. Nothing to cover counts as 100."""
+        return 100 * self.covered / self.total if self.total else 100.0
+
+    @property
+    def text(self) -> str:
+        """The share to one decimal. It reads 100% or 0% only when it is exactly that."""
+        if not self.total:
+            return "-"
+        if self.covered in (0, self.total):
+            return f"{self.percent:.0f}%"
+        return f"{max(1, 1000 * self.covered // self.total) / 10:.1f}%"
+
+
+class Point(NamedTuple):
+    """How far the search had got, `seconds` after the run began."""
+
+    seconds: float
+    executions: int
+    goals: int
+
+
+@dataclass
+class Input:
+    """A sequence of calls."""
+
+    #: All of them, as one line of source.
+    call: str
+    #: The function that the last one calls.
+    function: str
+    #: The last call's slots, as text by name.
+    arguments: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class WrittenTest:
+    """A test in the file's test file."""
+
+    name: str
+    input: Input
+    #: What it asserts.
+    expected: str = ""
+
+
+@dataclass
+class Outcome:
+    """One outcome of one condition."""
+
+    wanted: bool
+    #: How many written tests take it, and the index in `FileResult.tests` of the one to show.
+    hits: int = 0
+    test: int | None = None
+    #: The user's own tests take it.
+    existing: bool = False
+    #: If no written test takes it: one of the words in docs/reports.md, and the full reason.
+    why: str | None = None
+    reason: str | None = None
+    #: The input that came closest, or that got there but could not be kept.
+    closest: Input | None = None
+
+
+@dataclass
+class Condition:
+    """A place where control branches, or a function's entry."""
+
+    line: int
+    text: str
+    #: "condition", "loop", "case", "handler" or "entry".
+    kind: str
+    outcomes: list[Outcome]
+
+
+@dataclass
+class Evaluation:
+    """One row of a decision's MC/DC table."""
+
+    #: For each condition: `T`, `F`, or `-` where it was short-circuited.
+    values: str
+    outcome: bool
+    #: An index in `FileResult.tests`, or `None` for the user's own tests.
+    test: int | None
+
+
+@dataclass
+class Independence:
+    """Whether one condition has been shown to decide the outcome on its own."""
+
+    text: str
+    #: Indices in `DecisionResult.evaluations`: the row where it is false, and where it is true.
+    pair: tuple[int, int] | None = None
+    #: Unless written tests give both rows: why not.
+    reason: str | None = None
+
+
+@dataclass
+class DecisionResult:
+    """A decision of two or more conditions."""
+
+    line: int
+    conditions: list[Independence]
+    evaluations: list[Evaluation]
+
+
+@dataclass
+class Finding:
+    """An input that makes the code go wrong."""
+
+    #: "crash", "hang", "exit", "blocked", "undefined" or "exception".
+    kind: str
+    call: str
+    detail: str
+    #: What and where, alike for every input that goes wrong in the same way.
+    cause: str = ""
+    #: A program that repeats it, relative to the output folder.
+    reproducer: str | None = None
+    #: The written test that records it, if one does.
+    test: str | None = None
+
+
+@dataclass
+class Survivor:
+    """A change to the code that no written test notices."""
+
+    line: int
+    kind: str
+    before: str
+    after: str
+
+
+@dataclass
+class Change:
+    """A test of an earlier run whose result is no longer what it was."""
+
+    test: str
+    before: str
+    after: str
+    #: The test now expects the new result.
+    updated: bool = False
+
+
+@dataclass
+class FunctionResult:
+    """What the written tests do in one function."""
+
+    name: str
+    line: int
+    last_line: int
+    #: "tested" or "skipped".
+    status: str
+    #: Why it was skipped, or the way in which every call to it failed.
+    reason: str | None = None
+    #: As `FileResult.meter` counts them.
+    branches: Count = Count()  # noqa: RUF009
+    #: Conditions with an independence pair, in decisions of two or more.
+    mcdc: Count = Count()  # noqa: RUF009
+    #: Branches (by the probes) and MC/DC together with the user's own tests, if those were run.
+    with_existing: tuple[Count, Count] | None = None
+    #: Mutants killed, of those that were judged.
+    mutants: Count = Count()  # noqa: RUF009
+    executions: int = 0
+    #: Written tests whose last call is to it.
+    tests: int = 0
+    conditions: list[Condition] = field(default_factory=list)
+    decisions: list[DecisionResult] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    survivors: list[Survivor] = field(default_factory=list)
+
+    @property
+    def uncovered(self) -> list[tuple[Condition, Outcome]]:
+        """The outcomes that no written test takes."""
+        return [(c, o) for c in self.conditions for o in c.outcomes if not o.hits]
+
+
+@dataclass
+class FileResult:
+    """One source file's part of a run. It depends on nothing outside itself."""
+
+    #: As the user would name it: relative to the working folder, if it lies below that.
+    path: str
+    language: str
+    #: Why the file could not be tested at all.
+    error: str | None = None
+    functions: list[FunctionResult] = field(default_factory=list)
+    #: Relative to the output folder.
+    test_file: str | None = None
+    tests: list[WrittenTest] = field(default_factory=list)
+    source: list[str] = field(default_factory=list)
+    #: Lines that the written tests run, and lines that they miss, where the meter tells.
+    lines_run: list[int] = field(default_factory=list)
+    lines_missed: list[int] = field(default_factory=list)
+    #: What counted the branches: an outside tool's name, or "probes".
+    meter: str = "probes"
+    stubs: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    #: Mutants that the budget left no room to judge.
+    unjudged_mutants: int = 0
+    executions: int = 0
+    search_seconds: float = 0.0
+    #: The part of `search_seconds` that went on choosing.
+    policy_seconds: float = 0.0
+    progress: list[Point] = field(default_factory=list)
+
+
+@dataclass
+class Result:
+    """A whole run."""
+
+    files: list[FileResult] = field(default_factory=list)
+    #: The output folder.
+    out: str = ""
+    seconds: float = 0.0
+    #: What it takes to repeat the run: the policy, the seed and the budgets, as text.
+    settings: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    #: A sentence for each gate that the user asked for and that failed.
+    failed_gates: list[str] = field(default_factory=list)
+
+    def each_function(self) -> Iterator[tuple[FileResult, FunctionResult]]:
+        """Yield every function beside its file."""
+        return ((file, function) for file in self.files for function in file.functions)
+
+    @property
+    def functions(self) -> list[FunctionResult]:
+        """The functions of all files."""
+        return [function for file in self.files for function in file.functions]
+
+    @property
+    def branches(self) -> Count:
+        """Branch coverage of the written tests."""
+        return Count.sum(function.branches for function in self.functions)
+
+    @property
+    def mcdc(self) -> Count:
+        """MC/DC of the written tests."""
+        return Count.sum(function.mcdc for function in self.functions)
+
+    @property
+    def with_existing(self) -> tuple[Count, Count] | None:
+        """Branch coverage and MC/DC together with the user's own tests, if those were run."""
+        functions = self.functions
+        if not any(function.with_existing for function in functions):
+            return None
+        both = [f.with_existing or (f.branches, f.mcdc) for f in functions]
+        return Count.sum(pair[0] for pair in both), Count.sum(pair[1] for pair in both)
+
+    @property
+    def mutants(self) -> Count:
+        """Mutants killed, of those that were judged."""
+        return Count.sum(function.mutants for function in self.functions)
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The findings of all functions."""
+        return [finding for function in self.functions for finding in function.findings]
+
+    @property
+    def tests(self) -> int:
+        """How many tests were written."""
+        return sum(len(file.tests) for file in self.files)
+
+    @property
+    def executions(self) -> int:
+        """How many tests the search ran."""
+        return sum(file.executions for file in self.files)
+
+    @property
+    def progress(self) -> list[Point]:
+        """The progress of all files together."""
+        steps = []
+        for file in self.files:
+            last = Point(0.0, 0, 0)
+            for point in file.progress:
+                gains = point.executions - last.executions, point.goals - last.goals
+                steps.append((point.seconds, *gains))
+                last = point
+        points, executions, goals = [], 0, 0
+        for seconds, more_executions, more_goals in sorted(steps, key=lambda step: step[0]):
+            executions += more_executions
+            goals += more_goals
+            points.append(Point(seconds, executions, goals))
+        return points
