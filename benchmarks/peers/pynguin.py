@@ -1,4 +1,4 @@
-"""Pynguin, with its default search (DynaMOSA) and no assertions."""
+"""Pynguin, with its default search (DynaMOSA)."""
 
 import csv
 import time
@@ -15,8 +15,14 @@ VERSION = "0.48.0"
 GRACE_SECONDS = 70
 
 
-def attempt(source: Source, budget: Budget, seed: int, scratch: Path) -> Attempt:
-    """Search for `budget.amount` seconds. Its start and its clean-up come on top."""
+def attempt(
+    source: Source, budget: Budget, seed: int, scratch: Path, assertions: bool = False
+) -> Attempt:
+    """Search for `budget.amount` seconds. Its start and its clean-up come on top.
+
+    With `assertions` it keeps every one that it can make. Its default would then drop those that
+    kill none of its own mutants, which takes minutes and cannot raise a mutation score.
+    """
     python = fetch.environment(f"pynguin=={VERSION}")
     tests = scratch / "tests"
     tests.mkdir()
@@ -26,7 +32,7 @@ def attempt(source: Source, budget: Budget, seed: int, scratch: Path) -> Attempt
         "output-path": tests,
         "report-dir": scratch,
         "maximum-search-time": budget.amount,
-        "assertion-generation": "NONE",
+        "assertion-generation": "SIMPLE" if assertions else "NONE",
         "seed": seed,
         "output-variables": "Executed,SearchTime",
     }

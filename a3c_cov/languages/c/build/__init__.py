@@ -1,0 +1,1 @@
+"""Compile and link a probed file with the child's runtime."""

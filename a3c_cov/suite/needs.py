@@ -1,0 +1,178 @@
+"""What a suite must show, and which tests show it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from a3c_cov.core.mcdc import MAX_CONDITIONS, Decision, Vector
+from a3c_cov.core.program import Goal, Module, SiteKind
+from a3c_cov.core.trace import FAULT, Status
+from a3c_cov.search.archive import Entry
+
+_ORDERINGS = (SiteKind.LT, SiteKind.LE, SiteKind.GT, SiteKind.GE)
+#: A float this near a bound of 1 or more stands beside it: 18.49 reads better than 18.499999999.
+_FLOAT_STEP = 0.0101
+
+
+class NeedKind(IntEnum):
+    """The kinds of thing that earn a test its place."""
+
+    GOAL = 0
+    VECTOR = 1  #: one half of an MC/DC pair
+    EDGE = 2  #: an outcome of an ordering, taken right beside its bound
+    RETURN = 3  #: a function comes to its end
+
+
+class Need(NamedTuple):
+    """One thing to show. `subject` is a goal, a decision or a function, by `kind`."""
+
+    kind: NeedKind
+    subject: int
+    mask: int = 0
+
+
+#: Lower is better: how a test ends, whether it calls a private function, and whether it only
+#: passes through the function on its way to another.
+Quality = tuple[int, bool, bool]
+
+
+class Needs:
+    """The needs that a pool of tests can meet, each at the best quality that the pool offers."""
+
+    def __init__(
+        self,
+        module: Module,
+        functions: Collection[int],
+        pool: Sequence[Entry],
+        covered: Collection[Goal] = (),
+        vectors: Collection[Vector] = (),
+    ) -> None:
+        """Leave out the goals and vectors that other tests already have."""
+        self._module = module
+        self._best: dict[Need, Quality] = {}
+        self._gaps: dict[Goal, float] = {}
+        pool = [entry for entry in pool if entry.rank[0] < FAULT]
+        for entry in pool:
+            for need in _claims(entry):
+                if self.function_of(need) in functions and not self._is_given(need, covered):
+                    quality = self._quality(entry, need)
+                    self._best[need] = min(quality, self._best.get(need, quality))
+        self._keep_pairs(vectors)
+        for entry in pool:
+            self._add_edges(entry)
+
+    def met_by(self, entry: Entry) -> set[Need]:
+        """Return the needs that a test meets."""
+        edges = (Need(NeedKind.EDGE, goal) for goal in entry.trace.covered if goal in self._gaps)
+        return {need for need in (*_claims(entry), *edges) if self.meets(entry, need)}
+
+    def meets(self, entry: Entry, need: Need) -> bool:
+        """Say whether a test meets one need."""
+        best = self._best.get(need)
+        return best is not None and self._quality(entry, need) <= best and self.shows(entry, need)
+
+    def shows(self, entry: Entry, need: Need) -> bool:
+        """Say whether a test does what a need asks, however it ends and whatever it calls."""
+        kind, subject, mask = need
+        if kind is NeedKind.GOAL:
+            return subject in entry.trace.covered
+        if kind is NeedKind.VECTOR:
+            return (subject, mask) in entry.trace.vectors
+        if kind is NeedKind.RETURN:
+            return entry.test[-1][0] == subject and entry.trace.status is Status.RETURNED
+        gap = _gap_beside_bound(entry, subject)
+        return gap is not None and gap <= self._gaps.get(subject, -1)
+
+    def settle(self, entry: Entry) -> None:
+        """Drop the needs that a test shows, since it will be written whatever else is."""
+        edges = (Need(NeedKind.EDGE, goal) for goal in entry.trace.covered)
+        for need in (*_claims(entry), *edges):
+            best = self._best.get(need)
+            if best is not None and entry.rank[0] <= best[0] and self.shows(entry, need):
+                del self._best[need]
+
+    def function_of(self, need: Need) -> int:
+        """Return the function that a need belongs to."""
+        if need.kind is NeedKind.RETURN:
+            return need.subject
+        if need.kind is NeedKind.VECTOR:
+            return self._module.sites[self._module.decisions[need.subject].sites[0]].function
+        return self._module.sites[need.subject >> 1].function
+
+    def _is_given(self, need: Need, covered: Collection[Goal]) -> bool:
+        if need.kind is NeedKind.RETURN:
+            return any(goal in covered for goal in self._module.goals[need.subject])
+        return need.kind is NeedKind.GOAL and need.subject in covered
+
+    def _quality(self, entry: Entry, need: Need) -> Quality:
+        return entry.rank[0], entry.rank[1], entry.test[-1][0] != self.function_of(need)
+
+    def _keep_pairs(self, given: Collection[Vector]) -> None:
+        """Of each decision's vectors, keep only enough to show every condition that they can."""
+        found: dict[int, dict[int, Quality]] = defaultdict(dict)
+        for need in [need for need in self._best if need.kind is NeedKind.VECTOR]:
+            found[need.subject][need.mask] = self._best.pop(need)
+        free: dict[int, set[int]] = defaultdict(set)
+        for index, mask in given:
+            free[index].add(mask)
+        for index, qualities in found.items():
+            decision = self._module.decisions[index]
+            if len(decision.sites) <= MAX_CONDITIONS:
+                for mask in fewest_masks(decision, qualities, free[index]):
+                    self._best[Need(NeedKind.VECTOR, index, mask)] = qualities[mask]
+
+    def _add_edges(self, entry: Entry) -> None:
+        for goal in entry.trace.covered:
+            best = self._best.get(Need(NeedKind.GOAL, goal))
+            if best is None or self._module.sites[goal >> 1].kind not in _ORDERINGS:
+                continue
+            need = Need(NeedKind.EDGE, goal)
+            gap, quality = _gap_beside_bound(entry, goal), self._quality(entry, need)
+            if gap is None or quality[:2] > best[:2]:
+                continue
+            if goal not in self._gaps or (gap, quality) < (self._gaps[goal], self._best[need]):
+                self._gaps[goal], self._best[need] = gap, quality
+
+
+def fewest_masks(decision: Decision, qualities: dict[int, Quality], free: set[int]) -> list[int]:
+    """Return few masks that, with the `free` ones, show all that `qualities` can, at their best."""
+    chosen: set[int] = set()
+    shown = set(decision.pairs(free))
+    for level in sorted(set(qualities.values())):
+        usable = free | {mask for mask, quality in qualities.items() if quality <= level}
+        for condition, pair in decision.pairs(usable).items():
+            if condition not in shown:
+                shown.add(condition)
+                chosen.update(pair)
+    chosen -= free
+    for mask in sorted(chosen, key=lambda mask: (qualities[mask], mask), reverse=True):
+        if len(decision.pairs(free | chosen - {mask})) == len(shown):
+            chosen.remove(mask)
+    return sorted(chosen)
+
+
+def _claims(entry: Entry) -> Iterable[Need]:
+    """Yield all that a test shows, edges aside."""
+    yield from (Need(NeedKind.GOAL, goal) for goal in entry.trace.covered)
+    yield from (Need(NeedKind.VECTOR, index, mask) for index, mask in entry.trace.vectors)
+    if entry.trace.status is Status.RETURNED:
+        yield Need(NeedKind.RETURN, entry.test[-1][0])
+
+
+def _gap_beside_bound(entry: Entry, goal: Goal) -> float | None:
+    """Return 0 if a test takes `goal` on its bound, 1 if beside it, and `None` if further off."""
+    reading = entry.trace.near.get(goal ^ 1)
+    if reading is None or goal not in entry.trace.covered:
+        return None
+    _, left, right = reading
+    if isinstance(left, int) and isinstance(right, int):
+        return abs(left - right) if abs(left - right) <= 1 else None
+    if not (isinstance(left, int | float) and isinstance(right, int | float)):
+        return None
+    try:
+        gap, scale = abs(left - right), min(1.0, max(abs(left), abs(right)) if left * right else 1)
+    except OverflowError:
+        return None
+    return float(gap > 0) if math.isfinite(gap) and gap <= _FLOAT_STEP * scale else None
