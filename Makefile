@@ -1,0 +1,38 @@
+# `make train` and `make test` each do their own set-up, into VENV.
+PYTHON ?= python3
+VENV ?= .venv
+TARGETS ?= targets/
+# More options for the command that a rule runs: make train ARGS="--time 30"
+ARGS ?=
+
+BIN := $(VENV)/bin
+READY := $(VENV)/ready
+
+.PHONY: train test lint setup pins
+
+train: $(READY)
+	$(BIN)/python -m a3c_cov.train $(TARGETS) $(ARGS)
+
+test: $(READY)
+	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+setup: $(READY)
+
+$(READY): requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or \
+	    sys.exit("a3c_cov needs Python 3.11 or later. Name one: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --disable-pip-version-check --no-compile --quiet \
+	    --requirement requirements.txt --editable .
+	touch $@
+
+# After a change to the dependencies in pyproject.toml. Needs uv; keeps the pins that still fit.
+pins:
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-annotate \
+	    --custom-compile-command "make pins" --quiet --output-file requirements.txt

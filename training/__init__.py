@@ -1,0 +1,1 @@
+"""What the shipped policy is trained on, and how."""
