@@ -170,7 +170,7 @@ class FunctionResult:
     last_line: int
     #: "tested" or "skipped".
     status: str
-    #: Why it was skipped, or the way in which every call to it failed.
+    #: Why no written test enters it, or the way in which every call to it failed.
     reason: str | None = None
     #: As `FileResult.meter` counts them.
     branches: Count = Count()  # noqa: RUF009
@@ -183,6 +183,7 @@ class FunctionResult:
     executions: int = 0
     #: Written tests whose last call is to it.
     tests: int = 0
+    #: Its entry comes first. There are none if it could not be probed.
     conditions: list[Condition] = field(default_factory=list)
     decisions: list[DecisionResult] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
@@ -190,8 +191,9 @@ class FunctionResult:
 
     @property
     def uncovered(self) -> list[tuple[Condition, Outcome]]:
-        """The outcomes that no written test takes."""
-        return [(c, o) for c in self.conditions for o in c.outcomes if not o.hits]
+        """The branches that no written test takes."""
+        branching = (condition for condition in self.conditions if condition.kind != "entry")
+        return [(c, outcome) for c in branching for outcome in c.outcomes if not outcome.hits]
 
 
 @dataclass
@@ -261,6 +263,15 @@ class Result:
     @property
     def with_existing(self) -> tuple[Count, Count] | None:
         """Branch coverage and MC/DC together with the user's own tests, if those were run."""
+        functions = self.functions
+        if not any(function.with_existing for function in functions):
+            return None
+        both = [f.with_existing or (f.branches, f.mcdc) for f in functions]
+        return Count.sum(pair[0] for pair in both), Count.sum(pair[1] for pair in both)
+
+    @property
+    def with_existing(self) -> tuple[Count, Count] | None:
+        """Branches and MC/DC together with the user's own tests, if those were run."""
         functions = self.functions
         if not any(function.with_existing for function in functions):
             return None

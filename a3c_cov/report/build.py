@@ -1,0 +1,165 @@
+"""Work out one file's result. Every figure in every report comes from here."""
+
+import io
+import re
+import tokenize
+from collections import Counter, defaultdict
+
+from a3c_cov.core.program import Goal, Module, SiteKind
+from a3c_cov.report.decisions import decision_results
+from a3c_cov.report.evidence import Evidence, Found
+from a3c_cov.report.findings import findings_by_function
+from a3c_cov.report.reasons import Reasons
+from a3c_cov.report.result import (
+    Condition,
+    Count,
+    FileResult,
+    FunctionResult,
+    Outcome,
+    Point,
+    Survivor,
+    WrittenTest,
+)
+from a3c_cov.report.text import shown_path
+
+__all__ = ["Evidence", "Found", "file_result", "shown_path"]
+
+_KINDS = {
+    SiteKind.LOOP: "loop",
+    SiteKind.CASE: "case",
+    SiteKind.HANDLER: "handler",
+    SiteKind.ENTRY: "entry",
+}
+#: The search's progress is thinned to about this many points.
+_MAX_POINTS = 400
+
+
+def file_result(evidence: Evidence) -> FileResult:
+    """Return what the written tests do in a file, and why they do no more."""
+    module, written, campaign = evidence.subject.module, evidence.written, evidence.campaign
+    tests = [
+        WrittenTest(name, evidence.input(evidence.cases[i].test), written.expected.get(i, ""))
+        for i, name in sorted(written.names.items())
+    ]
+    existing_notes = evidence.existing.notes if evidence.existing else []
+    progress = campaign.progress[:: -(1 + len(campaign.progress) // _MAX_POINTS)][::-1]
+    return FileResult(
+        shown_path(module.path),
+        module.language,
+        functions=sorted(_functions(evidence).values(), key=lambda function: function.line),
+        test_file=next(iter(written.files), None),
+        tests=tests,
+        source=_source(module),
+        lines_run=sorted(line for line, run in written.lines.items() if run),
+        lines_missed=sorted(line for line, run in written.lines.items() if not run),
+        meter=written.meter,
+        stubs=list(written.stubs),
+        notes=list(dict.fromkeys([*module.notes, *existing_notes, *written.notes])),
+        unjudged_mutants=len(evidence.mutants) - len(evidence.killed),
+        executions=campaign.executions,
+        progress=[Point(round(at - evidence.began, 3), *counts) for at, *counts in progress],
+    )
+
+
+def _functions(evidence: Evidence) -> dict[int, FunctionResult]:
+    module, only = evidence.subject.module, evidence.only
+    results = {
+        index: FunctionResult(function.name, function.line, function.last_line, "tested")
+        for index, function in enumerate(module.functions)
+        if function.listed and (only is None or index in only)
+    }
+    reasons = Reasons(evidence)
+    takers = _takers(evidence)
+    for index, site in enumerate(module.sites):
+        if site.function in results:
+            goals = [2 * index + outcome for outcome in site.outcomes]
+            outcomes = [_outcome(evidence, reasons, goal, takers[goal]) for goal in goals]
+            condition = Condition(
+                site.line, site.text, _KINDS.get(site.kind, "condition"), outcomes
+            )
+            results[site.function].conditions.append(condition)
+    decisions = decision_results(evidence, reasons)
+    findings = findings_by_function(evidence, results)
+    tests = Counter(case.test[-1][0] for case in evidence.kept)
+    for index, result in results.items():
+        effort = evidence.campaign.efforts.get(index)
+        result.executions = effort.executions if effort else 0
+        result.tests = tests[index]
+        result.conditions.sort(key=lambda condition: (condition.kind != "entry", condition.line))
+        result.decisions = sorted(decisions.get(index, ()), key=lambda decision: decision.line)
+        result.findings = findings.get(index, [])
+        _count(evidence, index, result)
+        _set_status(evidence, reasons, index, result)
+    _add_mutants(evidence, results)
+    return results
+
+
+def _takers(evidence: Evidence) -> dict[Goal, list[int]]:
+    """Return the written tests that take each goal. The one that shows it best comes first."""
+    sites, kept = evidence.subject.module.sites, evidence.kept
+    takers: dict[Goal, list[int]] = defaultdict(list)
+    for position, case in enumerate(kept):
+        for goal in case.trace.covered:
+            takers[goal].append(position)
+    for goal, positions in takers.items():
+        function = sites[goal >> 1].function
+        positions.sort(key=lambda p: (kept[p].test[-1][0] != function, kept[p].shows != goal))
+    return takers
+
+
+def _outcome(evidence: Evidence, reasons: Reasons, goal: Goal, takers: list[int]) -> Outcome:
+    existing = evidence.existing is not None and goal in evidence.existing.covered
+    if takers:
+        return Outcome(bool(goal & 1), len(takers), takers[0], existing)
+    why, reason, test = reasons.of(goal)
+    closest = evidence.input(test) if test else None
+    return Outcome(bool(goal & 1), 0, None, existing, why, reason, closest)
+
+
+def _count(evidence: Evidence, index: int, result: FunctionResult) -> None:
+    outcomes = [o for c in result.conditions if c.kind != "entry" for o in c.outcomes]
+    shown = [condition for decision in result.decisions for condition in decision.conditions]
+    by_probes = sum(bool(outcome.hits) for outcome in outcomes), len(outcomes)
+    result.branches = Count(*evidence.written.branches.get(index, by_probes))
+    result.mcdc = Count(sum(condition.reason is None for condition in shown), len(shown))
+    if evidence.existing is not None:
+        result.with_existing = (
+            Count(sum(bool(o.hits or o.existing) for o in outcomes), len(outcomes)),
+            Count(sum(condition.pair is not None for condition in shown), len(shown)),
+        )
+
+
+def _set_status(evidence: Evidence, reasons: Reasons, index: int, result: FunctionResult) -> None:
+    if not result.conditions:
+        result.status = "skipped"
+        skip_reason = evidence.subject.module.functions[index].skip_reason
+        result.reason = skip_reason or "it could not be probed"
+        return
+    entry = result.conditions[0].outcomes[0]
+    result.reason = reasons.failure(index) or (None if entry.existing else entry.reason)
+    untried = entry.why == "budget" and not result.executions
+    if untried or entry.why == "unbuildable":
+        result.status = "skipped"
+
+
+def _add_mutants(evidence: Evidence, results: dict[int, FunctionResult]) -> None:
+    for index, killed in sorted(evidence.killed.items()):
+        mutant = evidence.mutants[index]
+        if result := results.get(mutant.function):
+            result.mutants = Count.sum([result.mutants, Count(killed, 1)])
+            if not killed:
+                survivor = Survivor(mutant.line, mutant.kind, mutant.before, mutant.after)
+                result.survivors.append(survivor)
+
+
+def _source(module: Module) -> list[str]:
+    """Return a file's lines, numbered as its compiler numbers them."""
+    try:
+        data = module.path.read_bytes()
+        encoding = "utf-8-sig"
+        if module.language == "python":
+            encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
+    except (OSError, SyntaxError):  # it was changed or removed during the run
+        return []
+    lines = re.split(r"\r\n|\r|\n", data.decode(encoding, "replace"))
+    return lines if lines[-1] else lines[:-1]

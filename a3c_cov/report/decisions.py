@@ -1,0 +1,98 @@
+"""MC/DC tables: each decision's evaluations, and the two that show each condition."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from a3c_cov.core.mcdc import MAX_CONDITIONS, Decision
+from a3c_cov.report.evidence import Evidence
+from a3c_cov.report.reasons import Reasons
+from a3c_cov.report.result import DecisionResult, Evaluation, Independence
+
+#: How many of the evaluations that would complete a pair are looked at.
+_MAX_PARTNERS = 32
+
+
+def decision_results(evidence: Evidence, reasons: Reasons) -> dict[int, list[DecisionResult]]:
+    """Return, by function, the table of each decision that has two or more conditions."""
+    module = evidence.subject.module
+    tests: dict[int, dict[int, int | None]] = defaultdict(dict)
+    for position, case in enumerate(evidence.kept):
+        for index, mask in case.trace.vectors:
+            tests[index].setdefault(mask, position)
+    for index, mask in evidence.existing.vectors if evidence.existing else ():
+        tests[index].setdefault(mask, None)
+    results = defaultdict(list)
+    for index, decision in enumerate(module.decisions):
+        function = module.sites[decision.sites[0]].function
+        if 1 < len(decision.sites) <= MAX_CONDITIONS:
+            results[function].append(_table(evidence, reasons, index, tests[index]))
+    return results
+
+
+def _table(
+    evidence: Evidence, reasons: Reasons, index: int, tests: dict[int, int | None]
+) -> DecisionResult:
+    """`tests` maps each mask to the written test that gives it, or to `None` for the user's."""
+    module = evidence.subject.module
+    decision = module.decisions[index]
+    masks = sorted(tests, key=lambda mask: _values(decision, mask))
+    rows = {mask: row for row, mask in enumerate(masks)}
+    own = decision.pairs([mask for mask in masks if tests[mask] is not None])
+    pairs = decision.pairs(masks) | own
+    found = decision.pairs(evidence.campaign.archive.vectors.get(index, ()))
+    taken = {goal for mask in masks for goal in decision.route(mask)}
+    conditions = []
+    for position, site in enumerate(decision.sites):
+        shown = Independence(module.sites[site].text)
+        if position in pairs:
+            false, true = pairs[position]
+            shown.pair = rows[false], rows[true]
+            shown.reason = None if position in own else "shown with the help of your own tests"
+        elif position in found:
+            shown.reason = "the search found a pair, but one of its tests was not written"
+        else:
+            goals = [goal for goal in (2 * site, 2 * site + 1) if goal not in taken]
+            goals = [goal for goal in goals if goal not in evidence.campaign.archive.covered]
+            if goals:
+                never = "true" if goals[0] & 1 else "false"
+                shown.reason = f"it is never {never}: {reasons.of(goals[0]).text}"
+            else:
+                shown.reason = _missing(evidence, reasons, decision, masks, position)
+        conditions.append(shown)
+    evaluations = [Evaluation(_values(decision, m), decision.walk(m)[1], tests[m]) for m in masks]
+    return DecisionResult(module.sites[decision.sites[0]].line, conditions, evaluations)
+
+
+def _missing(
+    evidence: Evidence, reasons: Reasons, decision: Decision, masks: Iterable[int], position: int
+) -> str:
+    """Say which evaluation would complete a condition's pair."""
+    sites = [evidence.subject.module.sites[site] for site in decision.sites]
+    partners = (partner for mask in masks for partner in decision.partners(mask, position))
+    wanted = [
+        {(sites[k].text, value) for k, value in _evaluated(decision, partner)}
+        for partner in islice(partners, _MAX_PARTNERS)
+    ]
+    spent = reasons.spent(sites[0])
+    if not wanted:
+        return f"no evaluation was found in which it decides the outcome; {spent}"
+    # A condition may stand twice. Prefer an evaluation that asks only one value of it.
+    best = min(wanted, key=lambda asked: len(asked) - len(dict(asked)))
+    order = [site.text for site in sites]
+    asked = sorted(best, key=lambda pair: (order.index(pair[0]), pair[1]))
+    needs = ", ".join(f"`{text}` {'true' if value else 'false'}" for text, value in asked)
+    if len(dict(best)) < len(best):
+        return f"its pair needs {needs}, which asks for both values of one condition"
+    return f"its pair needs an input with {needs}; {spent}"
+
+
+def _evaluated(decision: Decision, mask: int) -> Iterator[tuple[int, bool]]:
+    """Yield the position and the value of each condition that is not short-circuited."""
+    evaluated, _ = decision.walk(mask)
+    return ((k, bool(mask >> k & 1)) for k in range(len(decision.sites)) if evaluated >> k & 1)
+
+
+def _values(decision: Decision, mask: int) -> str:
+    letters = {k: "T" if value else "F" for k, value in _evaluated(decision, mask)}
+    return "".join(letters.get(k, "-") for k in range(len(decision.sites)))

@@ -1,0 +1,63 @@
+"""All that a run knows about one file once its tests are written."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from a3c_cov.core.language import Case, Existing, Mutant, Subject, Written
+from a3c_cov.core.trace import Trace
+from a3c_cov.core.values import Test
+from a3c_cov.report.result import Input
+from a3c_cov.report.text import value_text
+from a3c_cov.search.campaign import Campaign
+
+
+class Found(NamedTuple):
+    """A test that goes wrong, and the program that repeats it, relative to the output folder."""
+
+    test: Test
+    trace: Trace
+    reproducer: str | None = None
+
+
+@dataclass
+class Evidence:
+    """What a file's result is worked out from."""
+
+    subject: Subject
+    campaign: Campaign
+    #: As they were offered to `Subject.write`.
+    cases: Sequence[Case]
+    written: Written
+    #: The functions that the run was kept to.
+    only: Collection[int] | None = None
+    existing: Existing | None = None
+    #: Shrunk findings. They stand in for those of the same cause in the archive.
+    findings: Sequence[Found] = ()
+    mutants: Sequence[Mutant] = ()
+    #: Whether the written tests kill each mutant that was judged, by its index.
+    killed: Mapping[int, bool] = field(default_factory=dict)
+    #: `time.monotonic()` at the start of the run.
+    began: float = 0.0
+    _inputs: dict[int, tuple[Test, Input]] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def kept(self) -> list[Case]:
+        """The cases that were written, in the order of `FileResult.tests`."""
+        return [self.cases[index] for index in sorted(self.written.names)]
+
+    def input(self, test: Test) -> Input:
+        """Return a test as text."""
+        # By identity, since equal tests may read differently: 0.0 == -0.0.
+        if id(test) not in self._inputs:
+            module = self.subject.module
+            index, values = test[-1]
+            function = module.functions[index]
+            fields = function.signature.fields if function.signature else []
+            arguments = {
+                part.name: value_text(part.type, value, module.language)
+                for part, value in zip(fields, values, strict=True)
+            }
+            self._inputs[id(test)] = test, Input(self.subject.show(test), function.name, arguments)
+        return self._inputs[id(test)][1]

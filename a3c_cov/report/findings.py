@@ -1,0 +1,63 @@
+"""The inputs that make the code go wrong, one for each function and cause."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from a3c_cov.core.trace import Status
+from a3c_cov.report.evidence import Evidence, Found
+from a3c_cov.report.result import Finding
+
+#: The kind of finding for each way to go wrong, the gravest first.
+KINDS = {
+    Status.CRASH: "crash",
+    Status.HANG: "hang",
+    Status.UNDEFINED: "undefined",
+    Status.WAIVED: "undefined",
+    Status.EXIT: "exit",
+    Status.BLOCKED: "blocked",
+    Status.STUMBLED: "exception",
+}
+
+
+def findings_by_function(evidence: Evidence, shown: Collection[int]) -> dict[int, list[Finding]]:
+    """Return the findings of the functions that are `shown`, the gravest first."""
+    written = evidence.written
+    recorded = {
+        (case.test[-1][0], case.trace.cause): written.names[index]
+        for index, case in enumerate(evidence.cases)
+        if index in written.names and case.trace.status in KINDS
+    }
+    gravity = list(KINDS)
+    found = [each for each in _candidates(evidence) if each.trace.status in KINDS]
+    found.sort(key=lambda each: gravity.index(each.trace.status))
+    findings: dict[int, dict[tuple[str, str], Finding]] = defaultdict(dict)
+    for each in found:
+        test, trace, reproducer = each
+        function, kind = _owner(evidence, each, shown), KINDS[trace.status]
+        if trace.cause and function is not None and (kind, trace.cause) not in findings[function]:
+            call, name = evidence.input(test).call, recorded.get((test[-1][0], trace.cause))
+            finding = Finding(kind, call, trace.detail, trace.cause, reproducer, name)
+            findings[function][kind, trace.cause] = finding
+    return {function: list(causes.values()) for function, causes in findings.items()}
+
+
+def _candidates(evidence: Evidence) -> Iterator[Found]:
+    """Yield every test that may go wrong, the most readable first."""
+    yield from evidence.findings
+    yield from (Found(case.test, case.trace) for case in evidence.kept)
+    for index, trace in evidence.written.faults.items():
+        case = evidence.cases[index]
+        fault = replace(trace, cause=trace.cause or trace.detail, covered=case.trace.covered)
+        yield Found(case.test, fault)
+    for causes in evidence.campaign.archive.findings.values():
+        yield from (Found(entry.test, entry.trace) for entry in causes.values())
+
+
+def _owner(evidence: Evidence, found: Found, shown: Collection[int]) -> int | None:
+    """Return the function that was called last or, if that is not shown, one that it led to."""
+    if (called := found.test[-1][0]) in shown:
+        return called
+    module = evidence.subject.module
+    entered = {module.sites[goal >> 1].function for goal in found.trace.covered}
+    return next((f for f in module.functions[called].callees if f in shown and f in entered), None)

@@ -1,0 +1,216 @@
+"""Why a goal is not covered, in words that tell the user what to do next."""
+
+from typing import NamedTuple
+
+from a3c_cov.core.program import Goal, Site, SiteKind
+from a3c_cov.core.trace import Reading, Status, Trace
+from a3c_cov.core.values import Test
+from a3c_cov.report.evidence import Evidence
+from a3c_cov.report.text import counted, operand_text, shortened
+
+#: How the operands of each kind of site are put into words.
+_RELATIONS = {
+    SiteKind.EQ: "{} == {}",
+    SiteKind.NE: "{} != {}",
+    SiteKind.LT: "{} < {}",
+    SiteKind.LE: "{} <= {}",
+    SiteKind.GT: "{} > {}",
+    SiteKind.GE: "{} >= {}",
+    SiteKind.IN: "{} in {}",
+    SiteKind.PREFIX: "{} against the prefix {}",
+    SiteKind.SUFFIX: "{} against the suffix {}",
+    SiteKind.CASE: "{} against the label {}",
+}
+_FAULTS = {
+    Status.BLOCKED: "tries a side effect that is blocked",
+    Status.EXIT: "ends the process",
+    Status.HANG: "hangs",
+    Status.CRASH: "crashes",
+}
+_MAX_QUOTED = 160
+
+
+class Reason(NamedTuple):
+    """Why a goal is open: a word from docs/reports.md, a sentence, and the input that it names."""
+
+    why: str
+    text: str
+    test: Test | None = None
+
+
+class Reasons:
+    """Explains the goals of one file that no written test takes."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+        self._module = evidence.subject.module
+        self._archive = evidence.campaign.archive
+        self._entries = {
+            site.function: 2 * index + 1
+            for index, site in enumerate(self._module.sites)
+            if site.kind is SiteKind.ENTRY
+        }
+        #: By goal: a case that takes it but was not written.
+        self._unwritten = {
+            goal: index
+            for index, case in enumerate(evidence.cases)
+            if index not in evidence.written.names
+            for goal in case.trace.covered
+        }
+        self._obstacles: dict[Goal, Goal] = {}
+
+    def of(self, goal: Goal) -> Reason:
+        """Explain one goal."""
+        existing, archive = self._evidence.existing, self._archive
+        site = self._module.sites[goal >> 1]
+        if existing and goal in existing.covered:
+            return Reason("existing", "your own tests cover it")
+        if goal in self._unwritten:
+            return self._dropped(self._unwritten[goal])
+        if entry := archive.covered.get(goal):
+            text = f"{self._quoted(entry.test)} takes it, but no test was written for that input"
+            return Reason("dropped", text, entry.test)
+        if entry := archive.faulty.get(goal):
+            return self._faulty(entry.test, entry.trace)
+        if entry := archive.closest.get(goal):
+            seen = self._operands(site, entry.trace.near[goal])
+            text = f"the closest input was {self._quoted(entry.test)}{seen}; {self.spent(site)}"
+            return Reason("near", text, entry.test)
+        if site.kind is SiteKind.ENTRY:
+            return self._not_entered(site)
+        obstacle = self._obstacle(goal)
+        if obstacle == goal:
+            return self._not_reached(goal)
+        if self._module.sites[obstacle >> 1].kind is SiteKind.ENTRY:
+            return self.of(obstacle)
+        return Reason("behind", f"it lies behind {self._named(obstacle)}, which is not covered")
+
+    def failure(self, function: int) -> str | None:
+        """Say how calls to a function fail, if the search found none that does not."""
+        goal = self._entries.get(function, -1)
+        best = self._archive.covered.get(goal)
+        causes = list(self._archive.findings.get(function, {}).values())
+        if not causes or (best and best.trace.status is not Status.STUMBLED):
+            return None
+        detail = min(causes, key=lambda entry: entry.rank).trace.detail
+        way = "" if len(causes) == 1 else f" in one of {len(causes)} ways, such as"
+        return f"every call failed{way}: {shortened(detail, 2 * _MAX_QUOTED)}"
+
+    def spent(self, site: Site) -> str:
+        """Say how much the search tried in a site's function, and why it ended."""
+        campaign = self._evidence.campaign
+        effort = campaign.efforts.get(site.function)
+        tried = counted(effort.executions if effort else 0, "execution")
+        if campaign.budget.until_stalled:
+            return f"the search stopped making progress after {tried}"
+        return f"the budget ran out after {tried}"
+
+    def _dropped(self, index: int) -> Reason:
+        written, test = self._evidence.written, self._evidence.cases[index].test
+        if fault := written.faults.get(index):
+            return self._faulty(test, fault, "the input that takes it")
+        why = written.dropped.get(index, "it could not be written")
+        text = f"{self._quoted(test)} takes it, but its test was left out: {why}"
+        return Reason("dropped", text, test)
+
+    def _faulty(self, test: Test, trace: Trace, who: str = "the only way found to it") -> Reason:
+        does = _FAULTS.get(trace.status, "has undefined behaviour")
+        if trace.status is Status.BLOCKED and not trace.cause:
+            does = "could not be run to its end"
+        text = f"{who}, {self._quoted(test)}, {does}{_detail(trace)}"
+        return Reason("blocked" if trace.status is Status.BLOCKED else "fault", text, test)
+
+    def _not_entered(self, site: Site) -> Reason:
+        campaign, function = self._evidence.campaign, self._module.functions[site.function]
+        effort = campaign.efforts.get(site.function)
+        if not campaign.graph.can_call(site.function):
+            cause = function.skip_reason or self._unmade(site.function)
+            callers = ", and no caller led to it" if effort and effort.executions else ""
+            return Reason("unbuildable", cause + callers)
+        if not (effort and effort.executions):
+            return Reason("budget", "the budget ran out before its turn came")
+        if failure := self.failure(site.function):
+            return Reason("fault", failure)
+        if failure := self._failed_maker(site.function):
+            return Reason("unbuildable", failure)
+        return Reason("budget", f"no call got into the function's body; {self.spent(site)}")
+
+    def _needed(self, function: int) -> tuple[str, ...]:
+        """Return the kinds of object that a function takes from earlier calls."""
+        signature = self._module.functions[function].signature
+        return self._evidence.campaign.graph.kinds.get(signature, ()) if signature else ()
+
+    def _unmade(self, function: int) -> str:
+        producers = self._evidence.campaign.graph.producers
+        kinds = [kind for kind in self._needed(function) if not producers.get(kind)]
+        if not kinds:
+            return "its arguments could not be built"
+        return f"nothing that a test can call makes a {' or a '.join(kinds)}; give a factory"
+
+    def _failed_maker(self, function: int) -> str | None:
+        for kind in self._needed(function):
+            makers = self._evidence.campaign.graph.producers.get(kind, ())
+            if makers and all(failures := [self.failure(maker) for maker in makers]):
+                name = self._module.functions[makers[0]].name
+                return f"no {kind} could be made: in {name}, {failures[0]}"
+        return None
+
+    def _guard(self, goal: Goal) -> Goal | None:
+        site = self._module.sites[goal >> 1]
+        if site.guard is None and site.kind is not SiteKind.ENTRY:
+            return self._entries.get(site.function)
+        return site.guard
+
+    def _obstacle(self, goal: Goal) -> Goal:
+        """Return the first goal on the way to `goal` that no test takes, which may be itself."""
+        chain = [goal]
+        while chain[-1] not in self._obstacles:
+            guard = self._guard(chain[-1])
+            self._obstacles[chain[-1]] = chain[-1]
+            if guard is not None and guard not in self._archive.covered:
+                chain.append(guard)
+        self._obstacles.update(dict.fromkeys(chain, self._obstacles[chain[-1]]))
+        return self._obstacles[goal]
+
+    def _not_reached(self, goal: Goal) -> Reason:
+        """Explain a goal whose guard is covered, and for which no distance was measured."""
+        site, covered = self._module.sites[goal >> 1], self._archive.covered
+        if site.kind is SiteKind.HANDLER:
+            text = "no input raised what this handler catches"
+        elif site.kind is SiteKind.CASE:
+            text = "no input matched this case"
+        elif other := covered.get(goal ^ 1):
+            always = f"it was {'false' if goal & 1 else 'true'} for every input"
+            loop = "no input entered the loop" if goal & 1 else "the loop was always left early"
+            text = loop if site.kind is SiteKind.LOOP else always
+            return Reason("near", f"{text}; {self.spent(site)}", other.test)
+        else:
+            text = "no input got as far as this line"
+        guard = self._guard(goal)
+        entry = None if guard is None else covered.get(guard)
+        if entry and entry.trace.status is Status.STUMBLED:
+            text += f"; on the way, {self._quoted(entry.test)} failed{_detail(entry.trace)}"
+        return Reason("budget", f"{text}; {self.spent(site)}")
+
+    def _operands(self, site: Site, reading: Reading) -> str:
+        _, left, right = reading
+        if left is None and right is None:
+            return ""
+        texts = [operand_text(operand, self._module.language) for operand in (left, right)]
+        if site.kind in _RELATIONS:
+            return ", which tested " + _RELATIONS[site.kind].format(*texts)
+        return f", where the value was {texts[0]}" if site.kind is SiteKind.TRUTH else ""
+
+    def _named(self, goal: Goal) -> str:
+        site = self._module.sites[goal >> 1]
+        if site.kind is SiteKind.LOOP:
+            return f"the {'body' if goal & 1 else 'end'} of `{site.text}` at line {site.line}"
+        being = f" being {'true' if goal & 1 else 'false'}" if len(site.outcomes) > 1 else ""
+        return f"`{site.text}`{being} at line {site.line}"
+
+    def _quoted(self, test: Test) -> str:
+        return f"`{shortened(self._evidence.input(test).call, _MAX_QUOTED)}`"
+
+
+def _detail(trace: Trace) -> str:
+    return f" ({shortened(trace.detail, _MAX_QUOTED)})" if trace.detail else ""

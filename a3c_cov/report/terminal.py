@@ -1,0 +1,146 @@
+"""The table and the closing lines that a command prints."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TextIO
+
+from rich.console import Console
+from rich.text import Text
+
+from a3c_cov.report.result import Count, FileResult, FunctionResult, Result
+from a3c_cov.report.text import counted, printable, shortened
+
+#: Lines printed under each heading. The reports have all of them.
+MAX_LISTED = 12
+_MAX_NAME = 48
+_MAX_LINE = 240
+
+
+def show(result: Result, stream: TextIO) -> None:
+    """Print a run's result, in colour if `stream` is a terminal."""
+    console = Console(file=stream, soft_wrap=True)
+    lines = [*_table(result), *_sections(result), Text(), *_closing(result)]
+    for line in lines:
+        line.plain = line.plain.encode(console.encoding, "backslashreplace").decode(
+            console.encoding
+        )
+    console.print(Text("\n").join(lines))
+
+
+def _table(result: Result) -> Iterator[Text]:
+    if not result.functions:
+        return
+    names = [printable(function.name) for function in result.functions]
+    width = 2 + min(_MAX_NAME, max(len("Function"), *map(len, names)))
+    columns = {
+        name: counts for name, counts in _figures(result).items() if _is_wanted(name, counts)
+    }
+    widths = {name: max(len(name), 2 * len(str(c.total)) + 7) + 3 for name, c in columns.items()}
+
+    def row(label: str, holder: Result | FunctionResult, style: str = "") -> Text:
+        figures = _figures(holder)
+        cells = [_cell(figures.get(name, Count()), widths[name]) for name in columns]
+        return Text.assemble(label.ljust(width), *cells, f"{holder.tests:>8}", style=style)
+
+    headings = "".join(name.rjust(widths[name]) for name in columns)
+    yield Text()
+    yield Text("Function".ljust(width) + headings + "Tests".rjust(8), "bold")
+    for file in result.files:
+        if file.functions:
+            yield Text(printable(file.path), "bold")
+        for function in file.functions:
+            line = row("  " + printable(function.name), function)
+            if function.status == "skipped":
+                line.append("  skipped", "yellow")
+            if function.findings:
+                line.append("  " + counted(len(function.findings), "finding"), "red")
+            yield line
+    yield row("Total", result, "bold")
+
+
+def _figures(holder: Result | FunctionResult) -> dict[str, Count]:
+    figures = {"Branches": holder.branches, "MC/DC": holder.mcdc}
+    if holder.with_existing:
+        figures["With your tests"] = holder.with_existing[0]
+    return figures | {"Mutants killed": holder.mutants}
+
+
+def _is_wanted(column: str, total: Count) -> bool:
+    return column != "Mutants killed" or total.total > 0
+
+
+def _cell(count: Count, width: int) -> Text:
+    if not count.total:
+        return Text("-".rjust(width), "dim")
+    colour = "green" if count.covered == count.total else "yellow" if count.covered else "red"
+    fraction = f"{count.covered}/{count.total}".rjust(width - 6)
+    return Text.assemble(fraction, (count.text.rjust(6), colour))
+
+
+def _sections(result: Result) -> Iterator[Text]:
+    pairs, files = list(result.each_function()), result.files
+    yield from _section(
+        "Skipped, or failing on every call",
+        [f"{_place(file, f.line)} {f.name}: {f.reason}" for file, f in pairs if f.reason],
+    )
+    yield from _section(
+        "Not covered",
+        [
+            f"{_place(file, condition.line)} `{condition.text}` {_wanted(outcome.wanted)}: "
+            f"{outcome.reason}"
+            for file, function in pairs
+            for condition, outcome in function.uncovered
+            if not function.reason and outcome.why not in ("behind", "existing")
+        ],
+    )
+    yield from _section(
+        "Findings",
+        [f"{f.kind}: {shortened(f.call, 100)}: {f.detail}" for f in result.findings],
+    )
+    yield from _section(
+        "Tests whose result has changed",
+        [
+            f"{file.test_file} {change.test}: was {shortened(change.before)}, "
+            f"is {shortened(change.after)} "
+            f"({'rewritten' if change.updated else 'kept; --update rewrites it'})"
+            for file in files
+            for change in file.changes
+        ],
+        limit=None,
+    )
+    yield from _section("Stubbed", [f"{f.path}: {', '.join(f.stubs)}" for f in files if f.stubs])
+    notes = [f"{file.path}: {note}" for file in files for note in file.notes]
+    yield from _section("Notes", [*result.notes, *notes])
+    errors = [file.error for file in files if file.error]
+    yield from _section("Files not tested", errors, limit=None)
+
+
+def _section(title: str, lines: Sequence[str], limit: int | None = MAX_LISTED) -> Iterator[Text]:
+    if not lines:
+        return
+    yield Text()
+    yield Text(title, "bold")
+    for line in lines[:limit]:
+        for part in line.splitlines() if limit is None else [shortened(line, _MAX_LINE)]:
+            yield Text("  " + printable(part))
+    if limit is not None and len(lines) > limit:
+        yield Text(f"  and {len(lines) - limit:,} more in the report", "dim")
+
+
+def _closing(result: Result) -> Iterator[Text]:
+    test_files = sum(bool(file.tests) for file in result.files)
+    yield Text(
+        f"{counted(result.tests, 'test')} in {counted(test_files, 'file')}, from "
+        f"{counted(result.executions, 'execution')} in {result.seconds:.1f} s"
+    )
+    yield Text(f"Tests:  {printable(result.out)}")
+    yield Text(f"Report: {printable(str(Path(result.out, 'report.html')))}")
+    yield from (Text(f"Failed: {gate}", "bold red") for gate in result.failed_gates)
+
+
+def _place(file: FileResult, line: int) -> str:
+    return f"{file.path}:{line}"
+
+
+def _wanted(wanted: bool) -> str:
+    return "true" if wanted else "false"

@@ -1,0 +1,74 @@
+"""Values and the user's text, made fit to show."""
+
+import os
+from pathlib import Path
+
+from a3c_cov.core import types
+from a3c_cov.core.types import Operand, Type, Value
+
+MAX_VALUE_TEXT = 80
+_MAX_ITEMS = 12
+
+
+def printable(text: str) -> str:
+    """Escape line breaks, control characters and surrogates, which could forge or spoil output."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def shortened(text: str, limit: int = MAX_VALUE_TEXT) -> str:
+    """Cut text to `limit` characters."""
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def counted(count: int, noun: str) -> str:
+    """Return "1 test" or "1,200 tests"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def shown_path(path: Path) -> str:
+    """Return a path as the user would name it: relative, if it lies below the working folder."""
+    path = Path(os.path.abspath(path))
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def operand_text(operand: Operand, language: str) -> str:
+    """Return a plain value in about the language's own spelling."""
+    if isinstance(operand, tuple):
+        return _listed([operand_text(item, language) for item in operand[: _MAX_ITEMS + 1]])
+    if isinstance(operand, int) and operand.bit_length() > 256:
+        return f"an integer of {operand.bit_length()} bits"
+    if language == "c" and operand is None:
+        return "NULL"
+    if language == "c" and isinstance(operand, bytes):
+        escaped = operand.decode("latin-1").encode("unicode_escape").decode()
+        return shortened('"' + escaped.replace('"', '\\"') + '"')
+    return shortened(repr(operand))
+
+
+def value_text(kind: Type, value: Value, language: str) -> str:
+    """Return a slot's value in brief."""
+    match kind:
+        case types.Union():
+            return value_text(kind.members[value[0]], value[1], language)
+        case types.Choice():
+            return operand_text(kind.options[value], language)
+        case types.Ref():
+            return f"an earlier {kind.kind}"
+        case types.Seq():
+            items = value[: _MAX_ITEMS + 1]
+            return _listed([value_text(kind.item, item, language) for item in items])
+        case types.Record():
+            parts = [
+                (f"{field.name}=" if field.name.isidentifier() else "")
+                + value_text(field.type, part, language)
+                for field, part in zip(kind.fields, value, strict=True)
+            ]
+            return _listed(parts, "()")
+    return operand_text(value, language)
+
+
+def _listed(items: list[str], brackets: str = "[]") -> str:
+    items = items if len(items) <= _MAX_ITEMS else [*items[:_MAX_ITEMS], "..."]
+    return brackets[0] + shortened(", ".join(items)) + brackets[1]
