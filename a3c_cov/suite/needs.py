@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from a3c_cov.core.mcdc import MAX_CONDITIONS, Decision, Vector
 from a3c_cov.core.program import Goal, Module, SiteKind
-from a3c_cov.core.trace import FAULT, Status
+from a3c_cov.core.trace import Status
 from a3c_cov.search.archive import Entry
 
 _ORDERINGS = (SiteKind.LT, SiteKind.LE, SiteKind.GT, SiteKind.GE)
@@ -53,13 +53,15 @@ class Needs:
         self._module = module
         self._best: dict[Need, Quality] = {}
         self._gaps: dict[Goal, float] = {}
-        pool = [entry for entry in pool if entry.rank[0] < FAULT]
         for entry in pool:
             for need in _claims(entry):
                 if self.function_of(need) in functions and not self._is_given(need, covered):
                     quality = self._quality(entry, need)
                     self._best[need] = min(quality, self._best.get(need, quality))
         self._keep_pairs(vectors)
+
+    def add_edges(self, pool: Sequence[Entry]) -> None:
+        """Ask too for each outcome of an ordering as near to its bound as a test here takes it."""
         for entry in pool:
             self._add_edges(entry)
 
@@ -151,6 +153,12 @@ def fewest_masks(decision: Decision, qualities: dict[int, Quality], free: set[in
         if len(decision.pairs(free | chosen - {mask})) == len(shown):
             chosen.remove(mask)
     return sorted(chosen)
+
+
+def beside_bound(module: Module, entry: Entry, goal: Goal) -> bool:
+    """Say whether a test takes an outcome of an ordering on its bound, or right beside it."""
+    ordering = module.sites[goal >> 1].kind in _ORDERINGS
+    return ordering and _gap_beside_bound(entry, goal) is not None
 
 
 def _claims(entry: Entry) -> Iterable[Need]:

@@ -1,14 +1,16 @@
 """Make a test simpler while it still does its job."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
 from a3c_cov.core import types
 from a3c_cov.core.program import Module
+from a3c_cov.core.trace import Status
 from a3c_cov.core.types import Type, Value
 from a3c_cov.core.values import Path, Test, children, replaced, type_at, value_at
 from a3c_cov.search.archive import Entry
-from a3c_cov.suite.lab import Lab
-from a3c_cov.suite.simpler import cost, shortened, simpler
+from a3c_cov.suite.lab import Lab, price
+from a3c_cov.suite.simpler import cost, plainer_characters, simpler
 
 #: Picks the first of some runs that still does the job.
 Judge = Callable[[list[Entry]], Entry | None]
@@ -17,8 +19,10 @@ Judge = Callable[[list[Entry]], Entry | None]
 MAX_PASSES = 3
 #: Variants go to the child in growing batches, since one of the first few usually serves.
 _FIRST_BATCH = 4
-#: Numbers that are shrunk together, two at a time.
-_MAX_TIED = 6
+#: Numbers that are shrunk together.
+_MAX_TIED = 4
+#: Pieces of one size that are cut from a sequence in vain before a smaller size is tried.
+_MAX_CUTS = 40
 
 
 def first_that(serves: Callable[[Entry], bool]) -> Judge:
@@ -27,12 +31,13 @@ def first_that(serves: Callable[[Entry], bool]) -> Judge:
 
 
 def shrink(lab: Lab, entry: Entry, judge: Judge, runs: int) -> Entry:
-    """Return the simplest variant that `judge` accepts and that `runs` executions can find."""
+    """Return the simplest variant that `judge` accepts and that `runs` quick runs can find."""
     shrinker = _Shrinker(lab, entry, judge, runs)
     for _ in range(MAX_PASSES):
         before = shrinker.best
-        shrinker.drop_calls()
-        shrinker.simplify_nodes()
+        shrinker.trim((), 1)
+        for call in reversed(range(len(shrinker.best.test))):
+            shrinker.simplify(_signature(lab.module, shrinker.best.test, call), (call, 1))
         shrinker.simplify_tied_numbers()
         if shrinker.best is before or shrinker.spent():
             break
@@ -45,101 +50,122 @@ class _Shrinker:
         self._lab = lab
         self._judge = judge
         self._runs = runs
-        self._tried = {entry.test}
+        self._tried: set[Test] = set()
 
     def spent(self) -> bool:
         return self._runs <= 0 or self._lab.spent()
 
-    def drop_calls(self) -> None:
-        while self._adopt(list(shortened(self.best.test, 1))):
-            pass
+    def trim(self, path: Path, least: int) -> None:
+        """Cut pieces out of a sequence: long ones first, then single items."""
+        size = len(self._at(path)) - least
+        while size > 0:
+            start = 0
+            while len(items := self._at(path)) - size >= least:
+                starts = [*range(start, len(items) - size, size)[:_MAX_CUTS], len(items) - size]
+                cut = self._adopt_at(path, (items[:at] + items[at + size :] for at in starts))
+                if cut is None:
+                    break
+                start = starts[cut]
+            size = min(size // 2, len(items) - least)
 
-    def simplify_nodes(self) -> None:
+    def simplify(self, kind: Type, path: Path) -> None:
         """Work from the top down, so that no effort goes into a part that is then dropped."""
-        call = len(self.best.test) - 1
-        while call >= 0:
-            self._simplify(_signature(self._lab.module, self.best.test, call), (call, 1))
-            call -= 1
+        if self.spent():
+            return
+        if isinstance(kind, types.Seq | types.Text | types.Bytes):
+            self.trim(path, kind.min_len)
+        while self._adopt_at(path, simpler(kind, self._at(path))) is not None:
+            pass
+        if isinstance(kind, types.Text | types.Bytes):
+            at: int | None = 0
+            while at is not None and not self.spent():
+                at = self._simplify_a_character(kind, path, at)
+        for index, inner in children(kind, self._at(path)):
+            self.simplify(inner, (*path, index))
+
+    def _simplify_a_character(
+        self, kind: types.Text | types.Bytes, path: Path, start: int
+    ) -> int | None:
+        """Make the first character from `start` plainer that can be, and return the next place."""
+        text = self._at(path)
+        changes = list(islice(plainer_characters(kind, text, start), self._runs))
+        found = self._adopt_at(path, (text[:at] + new + text[at + 1 :] for at, new in changes))
+        return None if found is None else changes[found][0] + 1
 
     def simplify_tied_numbers(self) -> None:
         """Move numbers together, where a guard ties them: `a == b`, or `a + 1 > b` at its bound."""
-        paths = [path for path, _ in _numbers(self._lab.module, self.best.test)]
-        if len(paths) < 2:
-            return
-        for path in paths[:_MAX_TIED]:
-            while not self.spent() and self._adopt(list(self._tied_variants(path))):
+        for path in list(_numbers(self._lab.module, self.best.test))[:_MAX_TIED]:
+            while self._adopt(self._tied_variants(path)) is not None:
                 pass
 
     def _tied_variants(self, path: Path) -> Iterator[Test]:
-        test, value = self.best.test, value_at(self.best.test, path)
-        numbers = dict(_numbers(self._lab.module, test))
-        if path not in numbers:
-            return
+        test, value = self.best.test, self._at(path)
+        numbers = _numbers(self._lab.module, test)
         others = [
             (other, held)
             for other in numbers
             if other != path and type(held := value_at(test, other)) is type(value)
         ]
+        if path not in numbers or not others:
+            return
         near = [(other, held) for other, held in others if abs(held - value) <= 2]
         groups = [near, *([pair] for pair in others[:_MAX_TIED] if [pair] != near)]
-        for option in simpler(numbers[path], value)[:8]:
+        for option in simpler(numbers[path], value)[:4]:
             for group in filter(None, groups):
-                for sign in (1, -1):
-                    moves = {other: option + (held - value) for other, held in group}
-                    if sign < 0:
-                        moves = {other: held + (value - option) for other, held in group}
-                    moves[path] = option
-                    if _is_gain(test, numbers, moves):
+                keeping_gaps = {other: option + (held - value) for other, held in group}
+                keeping_sums = {other: held + (value - option) for other, held in group}
+                for moves in (keeping_gaps, keeping_sums):
+                    if _is_gain(test, numbers, moves := {**moves, path: option}):
                         variant = test
                         for where, new in moves.items():
                             variant = replaced(variant, where, new)
                         yield variant
 
-    def _simplify(self, kind: Type, path: Path) -> None:
-        while not self.spent():
-            test = self.best.test
-            options = simpler(kind, value_at(test, path))
-            if not self._adopt([replaced(test, path, option) for option in options]):
-                break
-        for index, inner in children(kind, value_at(self.best.test, path)):
-            if not self.spent():
-                self._simplify(inner, (*path, index))
+    def _at(self, path: Path) -> Value:
+        return value_at(self.best.test, path)
 
-    def _adopt(self, tests: Sequence[Test]) -> bool:
-        """Take the first of `tests` that serves, and say whether there was one."""
-        fresh = [test for test in dict.fromkeys(tests) if test not in self._tried]
+    def _adopt_at(self, path: Path, values: Iterable[Value]) -> int | None:
+        test = self.best.test
+        return self._adopt(replaced(test, path, value) for value in values)
+
+    def _adopt(self, tests: Iterable[Test]) -> int | None:
+        """Take the first of `tests` that serves, and return its index."""
+        fresh = ((test, index) for index, test in enumerate(tests) if test not in self._tried)
+        slow = self.best.trace.status is Status.HANG
         size = _FIRST_BATCH
-        while fresh and not self.spent():
-            size = min(size, self._runs)
-            batch, fresh = fresh[:size], fresh[size:]
-            self._runs -= len(batch)
-            # A test that ends early has lost calls, and the paths into it would not hold.
-            whole = set(batch)
-            found = self._judge([run for run in self._lab.run(batch) if run.test in whole])
+        while not self.spent():
+            batch = dict(islice(fresh, 1 if slow else min(size, self._runs)))
+            if not batch:
+                break
+            runs = self._lab.run(list(batch))
+            self._runs -= max(len(batch), sum(price(run.trace) for run in runs))
             self._tried.update(batch)
-            if found is not None:
+            # A test that ends early has lost calls, and the paths into it would not hold.
+            if found := self._judge([run for run in runs if run.test in batch]):
                 self.best = found
-                return True
+                return batch[found.test]
             size *= 3
-        return False
+        return None
 
 
 def _signature(module: Module, test: Test, call: int) -> Type:
     return type_at(module.test_type, test, (call, 1))
 
 
-def _numbers(module: Module, test: Test) -> Iterator[tuple[Path, Type]]:
-    """Yield the first few numbers of a test that are not zero, the last call's first."""
+def _numbers(module: Module, test: Test) -> dict[Path, Type]:
+    """Return the first few numbers of a test that are not zero, the last call's first."""
     queue: list[tuple[Path, Type, Value]] = [
         ((call, 1), _signature(module, test, call), test[call][1])
         for call in reversed(range(len(test)))
     ]
+    numbers: dict[Path, Type] = {}
     for path, kind, value in queue:
         if isinstance(kind, types.Int | types.Float):
             if value:
-                yield path, kind
+                numbers[path] = kind
         elif len(queue) < 64:
             queue += [((*path, i), inner, value[i]) for i, inner in children(kind, value)]
+    return numbers
 
 
 def _is_gain(test: Test, kinds: dict[Path, Type], moves: dict[Path, Value]) -> bool:

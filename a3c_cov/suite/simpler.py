@@ -2,15 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
+from functools import lru_cache
 
 from a3c_cov.core import types
 from a3c_cov.core.types import Type, Value
 
 #: Nesting at which the search for a type's plainest value gives up, since types may be cyclic.
 _MAX_DEPTH = 6
-#: How many characters of one string are tried one at a time.
-_MAX_CHARACTERS = 48
 _SMALL = (0, 1, 2, 3, 5, 10, 20, 50, 100, 1000, -1, -2, -10)
 _SMALL_FLOATS = (0.0, 1.0, 2.0, 0.5, 1.5, 10.0, 100.0, -1.0, -0.5, 0.1, 1000.0, 0.01, 0.001)
 
@@ -56,28 +54,27 @@ def plainest(kind: Type, depth: int = 0) -> Value | None:
 
 
 def simpler(kind: Type, value: Value) -> list[Value]:
-    """Return replacements for one node, each simpler than `value`, the simplest first."""
+    """Return replacements for one node, each simpler than `value`, the simplest first.
+
+    Cutting a sequence short and changing single characters are left to the shrinker.
+    """
     limit = cost(kind, value)
     if not limit:
         return []
-    # A dictionary drops repeats. `repr` is not needed to tell 0.0 from -0.0: only one is offered.
     costs = {option: cost(kind, option) for option in _options(kind, value) if option is not None}
     return sorted((option for option in costs if costs[option] < limit), key=costs.__getitem__)
 
 
-def shortened(items: Any, least: int) -> Iterator[Any]:
-    """Yield a sequence without runs of its items: long runs first, then single items."""
-    length = len(items)
-    if length > least:
-        yield items[:least]
-        yield from (items[at : at + 1] for at in range(min(length, 16)) if least <= 1 < length)
-    size = length // 2 or length
-    while size:
-        if length - size >= least:
-            starts = range(0, length - size + 1, size)
-            for start in (*starts[:24], length - size):
-                yield items[:start] + items[start + size :]
-        size //= 2
+def plainer_characters(
+    kind: types.Text | types.Bytes, text: str | bytes, start: int
+) -> Iterator[tuple[int, str | bytes]]:
+    """Yield each place in a string from `start` on, with each character that would be plainer."""
+    fillers = _fillers(kind)
+    for at, code in enumerate(_codes(text[start:]), start):
+        others = (0xE9, 0x20AC) if isinstance(text, str) else ()
+        for new in dict.fromkeys((*fillers, _plain_kin(code), 0x20, *others)):
+            if _character_cost(new) < _character_cost(code):
+                yield at, _spell(text, [new])
 
 
 def _options(kind: Type, value: Value) -> Iterator[Value | None]:
@@ -89,10 +86,8 @@ def _options(kind: Type, value: Value) -> Iterator[Value | None]:
     elif isinstance(kind, types.Float):
         yield from _floats(value)
     elif isinstance(kind, types.Text | types.Bytes):
-        yield from shortened(value, kind.min_len)
         yield from _plainer_strings(kind, value)
     elif isinstance(kind, types.Seq):
-        yield from shortened(value, kind.min_len)
         if (item := plainest(kind.item)) is not None:
             yield (item,) * len(value)
     elif isinstance(kind, types.Union):
@@ -129,7 +124,7 @@ def _floats(value: float) -> Iterator[float]:
         return
     yield abs(value)
     exponent = math.floor(math.log10(abs(value)))
-    for power in {exponent + 1, exponent, exponent // 2, exponent - exponent // 8}:
+    for power in (exponent + 1, exponent, exponent // 2, exponent - exponent // 8):
         if power < 309:
             yield math.copysign(float(f"1e{power}"), value)
     for digits in (1, 2, 3, 4, 5, 6, 8, 11, 14):
@@ -142,22 +137,18 @@ def _floats(value: float) -> Iterator[float]:
 
 def _plainer_strings(kind: types.Text | types.Bytes, value: str | bytes) -> Iterator[str | bytes]:
     codes = _codes(value)
-    fillers = b"a0" if isinstance(kind, types.Text) or kind.textual else b"\0a"
+    for filler in _fillers(kind):
+        yield _spell(value, [filler] * len(codes))
+        yield _spell(value, [code if 32 <= code < 127 else filler for code in codes])
+    yield _spell(value, [_plain_kin(code) for code in codes])
 
-    def spell(new: Sequence[int]) -> str | bytes:
-        return "".join(map(chr, new)) if isinstance(value, str) else bytes(new)
 
-    for filler in fillers:
-        yield spell([filler] * len(codes))
-        yield spell([code if 32 <= code < 127 else filler for code in codes])
-    yield spell([_plain_kin(code) for code in codes])
-    odd = sorted(range(len(codes)), key=lambda at: -_character_cost(codes[at]))
-    for at in odd[:_MAX_CHARACTERS]:
-        code = codes[at]
-        others = (0xE9, 0x20AC, 0x20) if code > 127 and isinstance(value, str) else (0x20,)
-        for new in (*fillers, _plain_kin(code), *others):
-            if _character_cost(new) < _character_cost(code):
-                yield spell([*codes[:at], new, *codes[at + 1 :]])
+def _fillers(kind: types.Text | types.Bytes) -> bytes:
+    return b"a0" if isinstance(kind, types.Text) or kind.textual else b"a\0"
+
+
+def _spell(like: str | bytes, codes: Sequence[int]) -> str | bytes:
+    return "".join(map(chr, codes)) if isinstance(like, str) else bytes(codes)
 
 
 def _plain_kin(code: int) -> int:
@@ -172,8 +163,9 @@ def _codes(text: str | bytes) -> Sequence[int]:
     return text if isinstance(text, bytes) else [ord(character) for character in text]
 
 
+@lru_cache(maxsize=1024)
 def _character_cost(code: int) -> float:
-    if code in b"a0" if code < 256 else False:
+    if chr(code) in "a0":
         return 1 if code == ord("a") else 1.05
     if 32 <= code < 127:
         return 1.1 if code in b"A1" else 1.2 if chr(code).isalnum() else 1.3

@@ -1,0 +1,172 @@
+"""From a finished search to the cases that are written."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Sequence
+from dataclasses import dataclass, field
+
+from a3c_cov.core.errors import A3cError
+from a3c_cov.core.language import Case, Existing, Mutant, Mutator
+from a3c_cov.core.program import Goal
+from a3c_cov.core.trace import FAULT
+from a3c_cov.core.values import Test
+from a3c_cov.search.archive import Entry
+from a3c_cov.search.nearby import boundary_entries
+from a3c_cov.suite.cases import arrange
+from a3c_cov.suite.findings import shrunk_findings
+from a3c_cov.suite.lab import Lab
+from a3c_cov.suite.mutants import ROUNDS, Hunt, keeps_manner
+from a3c_cov.suite.needs import Need, NeedKind, Needs
+from a3c_cov.suite.select import cover, prune
+from a3c_cov.suite.shrink import first_that, shrink
+
+_BOUNDARY_RUNS = 400
+_SHRINK_RUNS = 600
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What a suite is to be."""
+
+    #: The functions that it is for.
+    functions: Collection[int]
+    #: An earlier run's tests, which stay whatever else is written.
+    earlier: Sequence[Case] = ()
+    #: What the user's own tests cover already.
+    existing: Existing = field(default_factory=Existing)
+    #: Makes the mutants by a deadline, if they are wanted.
+    mutator: Callable[[float], Mutator] | None = None
+    #: There is time for a longer search for the tests that kill them.
+    thorough: bool = False
+
+
+@dataclass
+class Suite:
+    """The cases to write, and what else was learned on the way to them."""
+
+    cases: list[Case] = field(default_factory=list)
+    findings: list[Entry] = field(default_factory=list)
+    mutants: Sequence[Mutant] = ()
+    #: For each mutant that was judged, a test that kills it, or `None`.
+    killers: dict[int, Test | None] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+class Composer:
+    """Selects, shrinks and strengthens the tests of one file, in the time that `lab` has."""
+
+    def __init__(self, lab: Lab, brief: Brief) -> None:
+        self._lab = lab
+        self._brief = brief
+        self._earlier = [Entry.of(lab.module, case.test, case.trace) for case in brief.earlier]
+        self._edges: dict[Entry, Goal] = {}
+
+    def compose(self) -> Suite:
+        """Return the suite. Even with no time at all, it covers all that the search did."""
+        lab, suite = self._lab, Suite()
+        with lab.share(0.15):
+            pool = [*self._archived(), *self._boundary_tests()]
+        with lab.share(0.5):
+            tests = self._shrunk(*self._select(pool))
+        with lab.share(0.85):
+            hunt = self._hunt(tests, suite)
+        # Whatever shrinking and hunting covered by luck is taken in here.
+        tests += hunt.added if hunt else ()
+        _, lucky = self._select(self._archived(), tests, edges=False)
+        killers = hunt.killers if hunt else {}
+        tests = self._pruned([*tests, *lucky], killers)
+        suite.cases = arrange(lab.module, self._brief.earlier, tests, self._edges)
+        suite.killers = {mutant: killer and killer.test for mutant, killer in killers.items()}
+        suite.findings = shrunk_findings(lab, self._brief.functions)
+        return suite
+
+    def replacements(self, kept: Sequence[Case], lost: Sequence[Case]) -> list[Case]:
+        """Return `kept` with other tests for what only the `lost` ones showed, if there are any."""
+        module, refused = self._lab.module, {case.test for case in lost}
+        starts = [entry for some in self._lab.campaign.archive.starts.values() for entry in some]
+        pool = [entry for entry in (*self._archived(), *starts) if entry.test not in refused]
+        given = [Entry.of(module, case.test, case.trace) for case in kept]
+        return arrange(module, kept, self._select(pool, given, edges=False)[1], {})
+
+    def _archived(self) -> list[Entry]:
+        return [e for e in self._lab.campaign.archive.entries() if e.rank[0] < FAULT]
+
+    def _boundary_tests(self) -> list[Entry]:
+        lab = self._lab
+        runs = lab.count(_BOUNDARY_RUNS, 1)
+        found = boundary_entries(lab.campaign, lab.runner, lab.rng, runs, lab.deadline())
+        return list(filter(lab.admits, dict.fromkeys(found.values())))
+
+    def _needs(self, pool: Sequence[Entry], given: Sequence[Entry], edges: bool) -> Needs:
+        existing, given = self._brief.existing, [*self._earlier, *given]
+        vectors = existing.vectors.union(*(entry.trace.vectors for entry in given))
+        needs = Needs(self._lab.module, self._brief.functions, pool, existing.covered, vectors)
+        if edges:
+            needs.add_edges(pool)
+        for entry in given:
+            needs.settle(entry)
+        return needs
+
+    def _select(
+        self, pool: Sequence[Entry], given: Sequence[Entry] = (), edges: bool = True
+    ) -> tuple[Needs, list[Entry]]:
+        needs = self._needs(pool, given, edges)
+        return needs, cover({entry: needs.met_by(entry) for entry in pool})
+
+    def _shrunk(self, needs: Needs, chosen: list[Entry]) -> list[Entry]:
+        """Shrink each test, the least simple first, while it shows what no other one does."""
+        lab, met = self._lab, {entry: needs.met_by(entry) for entry in chosen}
+        counts = Counter(need for some in met.values() for need in some)
+        tests = []
+        for done, entry in enumerate(sorted(chosen, key=lambda entry: entry.rank, reverse=True)):
+            duties = [need for need in met[entry] if counts[need] == 1]
+            counts.subtract(met[entry])
+            if duties:
+                with lab.share(3 / (len(chosen) - done)):
+                    tests.append(self._shrunk_test(entry, needs, duties))
+                counts.update(needs.met_by(tests[-1]))
+        return tests
+
+    def _shrunk_test(self, entry: Entry, needs: Needs, duties: list[Need]) -> Entry:
+        def serves(run: Entry) -> bool:
+            return keeps_manner(run, entry) and all(needs.meets(run, need) for need in duties)
+
+        return shrink(self._lab, entry, first_that(serves), self._lab.count(_SHRINK_RUNS, 8))
+
+    def _hunt(self, tests: list[Entry], suite: Suite) -> Hunt | None:
+        lab, brief = self._lab, self._brief
+        if brief.mutator is None or not (tests or self._earlier):
+            return None
+        if lab.spent():
+            suite.notes.append("no time was left to judge the tests by mutants")
+            return None
+        try:
+            mutator = brief.mutator(lab.deadline())
+        except A3cError as error:
+            suite.notes.append(f"the tests were not judged by mutants: {error}")
+            return None
+        try:
+            suite.mutants = mutator.mutants
+            hunt = Hunt(lab, mutator, brief.functions)
+            hunt.judge([*self._earlier, *tests])
+            hunt.pursue(len(ROUNDS) if brief.thorough else 1)
+            return hunt
+        finally:
+            mutator.close()
+
+    def _pruned(self, tests: list[Entry], killers: dict[int, Entry | None]) -> list[Entry]:
+        """Drop the tests that add nothing, and note those that are kept only for a bound."""
+        needs = self._needs(tests, (), edges=True)
+        shown = {entry: needs.met_by(entry) for entry in tests}
+        met: dict[Entry, set[Hashable]] = {entry: set(shown[entry]) for entry in tests}
+        for mutant, killer in killers.items():
+            if killer in met:
+                met[killer].add(mutant)
+        tests = prune(tests, met)
+        counts = Counter(need for entry in tests for need in shown[entry])
+        for entry in tests:
+            own = sorted(need for need in shown[entry] if counts[need] == 1)
+            edges = [need.subject for need in own if need.kind is NeedKind.EDGE]
+            goals = [need.subject for need in own if need.kind is NeedKind.GOAL]
+            if telling := [goal for goal in edges if goal in goals or not goals]:
+                self._edges[entry] = telling[-1]
+        return tests

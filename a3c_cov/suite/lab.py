@@ -1,0 +1,99 @@
+"""Runs the tests that polishing tries out, within the time and the counts that it may use."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from random import Random
+
+from a3c_cov.core.language import Runner
+from a3c_cov.core.trace import FAULT, Status, Trace
+from a3c_cov.core.values import Test
+from a3c_cov.search.archive import Entry
+from a3c_cov.search.campaign import Campaign
+
+#: A runner takes no deadline, so it gets only a few tests at a time.
+_CHUNK = 16
+#: What a run costs, in quick runs, for so many probes passed and for each way of ending.
+_STEPS_PER_RUN = 4000
+_SURCHARGE = {Status.HANG: 100, Status.CRASH: 10, Status.EXIT: 10}
+
+
+def price(trace: Trace) -> int:
+    """Return how many quick runs one run is worth. It does not depend on the clock."""
+    return 1 + min(100, trace.steps // _STEPS_PER_RUN) + _SURCHARGE.get(trace.status, 0)
+
+
+class Lab:
+    """A runner with a deadline, for use once the search of `campaign` has ended."""
+
+    def __init__(
+        self, campaign: Campaign, runner: Runner, rng: Random, deadline: Callable[[], float]
+    ) -> None:
+        self.campaign = campaign
+        self.module = campaign.module
+        self.runner = runner
+        self.rng = rng
+        self._deadline = deadline
+        self._share_ends = math.inf
+        self._run_seconds = 0.0
+
+    def deadline(self) -> float:
+        """Return when the work in hand must end."""
+        return min(self._deadline(), self._share_ends)
+
+    def spent(self) -> bool:
+        """Say whether that time has come."""
+        return time.monotonic() >= self.deadline()
+
+    @contextmanager
+    def share(self, fraction: float) -> Iterator[None]:
+        """Give the enclosed work a part of the time that is left."""
+        before, now = self._share_ends, time.monotonic()
+        self._share_ends = now + min(1.0, fraction) * (self.deadline() - now)
+        try:
+            yield
+        finally:
+            self._share_ends = before
+
+    def count(self, usual: int, per_execution: float) -> int:
+        """Return how many runs a piece of work gets: fewer where the search itself had few."""
+        limit = self.campaign.budget.executions
+        return usual if limit is None else min(usual, math.ceil(limit * per_execution))
+
+    def run(self, tests: Sequence[Test]) -> list[Entry]:
+        """Run tests until time is up, and return those that `admits` lets in."""
+        entries: list[Entry] = []
+        while tests and not self.spent():
+            size = _CHUNK if self._run_seconds < 0.01 else 1
+            chunk, tests = tests[:size], tests[size:]
+            began = time.monotonic()
+            traces = self.runner.trace(chunk)
+            self._run_seconds = (time.monotonic() - began) / len(chunk)
+            entries += (Entry.of(self.module, *run) for run in zip(chunk, traces, strict=True))
+        return [entry for entry in entries if self.admits(entry)]
+
+    def admits(self, entry: Entry) -> bool:
+        """Archive what a run found by luck, and say whether the test may be used.
+
+        A budget of executions counts every run that can add coverage, so under one these may not.
+        """
+        lucky = self._adds_coverage(entry)
+        if lucky and self.campaign.budget.executions is not None:
+            return False
+        if lucky or entry.trace.status > Status.RAISED:
+            with self.campaign.lock:
+                self.campaign.record(entry)
+        return True
+
+    def _adds_coverage(self, entry: Entry) -> bool:
+        archive = self.campaign.archive
+        if entry.rank[0] == FAULT:
+            return False
+        if not archive.covered.keys() >= entry.trace.covered:
+            return True
+        for index, mask in entry.trace.vectors:
+            seen, decision = archive.vectors[index], self.module.decisions[index]
+            if mask not in seen and len(decision.pairs(seen)) < len(decision.sites):
+                return True
+        return False
