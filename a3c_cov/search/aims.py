@@ -59,7 +59,8 @@ class Frontier:
     def aims(self, function: int) -> list[Aim]:
         """Return the aims next to covered ground. One that stays open keeps its history."""
         archive, sites = self._archive, self._module.sites
-        old, new = self._aims[function], {}
+        old = self._aims[function]
+        new: dict[object, Aim] = {}
 
         def keep(kind: AimKind, route: tuple[Goal, ...], vector: Vector | None = None) -> Aim:
             key = (kind, route)
@@ -90,7 +91,7 @@ class Frontier:
                     keep(AimKind.PAIR, route, (index, mask)).start = start
         if uncovered and archive.starts.get(function):
             keep(AimKind.ROAM, ()).behind = len(uncovered)
-        self._aims[function] = dict(new.items())
+        self._aims[function] = new
         return list(new.values())
 
     def _behind(self, uncovered: list[Goal]) -> Counter[Goal]:
@@ -109,7 +110,9 @@ class Frontier:
             wanted: dict[int, Entry] = {}
             for condition in range(len(decision.sites)):
                 if condition not in shown:
-                    found = ((p, e) for m, e in seen.items() for p in decision.partners(m, condition))
+                    found = (
+                        (p, e) for m, e in seen.items() for p in decision.partners(m, condition)
+                    )
                     wanted.update(islice(found, 6))
             self._pairs[index] = len(seen), wanted
         return self._pairs[index][1]

@@ -55,6 +55,8 @@ class News:
     #: Goals that only a worse kind of test had covered, or none but a faulty one now does.
     cleaned: list[Goal] = field(default_factory=list)
     closer: list[Goal] = field(default_factory=list)
+    #: Those of `closer` whose site no writable test had reached.
+    sighted: list[Goal] = field(default_factory=list)
     state: bool = False
 
     def __bool__(self) -> bool:
@@ -80,7 +82,7 @@ class Archive:
     def add(self, entry: Entry) -> News:
         """Keep the test wherever it is the best so far."""
         news, trace, rank = News(), entry.trace, entry.rank
-        if trace.status > Status.RAISED:
+        if trace.status > Status.RAISED and (trace.cause or rank[0] < FAULT):
             self._add_finding(entry)
         if rank[0] == FAULT:
             for goal in sorted(trace.covered):
@@ -102,6 +104,8 @@ class Archive:
         for goal, reading in trace.near.items():
             if goal not in covered:
                 held = closest.get(goal)
+                if held is None:
+                    news.sighted.append(goal)
                 if held is None or reading[0] < held.trace.near[goal][0]:
                     news.closer.append(goal)
                 elif reading[0] > held.trace.near[goal][0] or rank >= held.rank:

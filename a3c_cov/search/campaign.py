@@ -3,6 +3,7 @@
 import heapq
 import math
 import threading
+import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from random import Random
@@ -12,6 +13,7 @@ from a3c_cov.search.aims import Aim, AimKind, Frontier
 from a3c_cov.search.archive import Archive, Entry, News
 from a3c_cov.search.callgraph import CallGraph
 from a3c_cov.search.lore import Lore
+from a3c_cov.search.payoff import Payoff
 
 #: Burst lengths that a chooser picks from, as multiples of the current scale.
 LENGTHS = (1, 3, 9)
@@ -20,8 +22,13 @@ MAX_BURST = 1024
 CANDIDATES = 6
 #: Work is counted in nominal microseconds. A burst should not take much more than this.
 _BURST_WORK = 15_000
+_DECISION_WORK = 300
+#: Steps that count as spent from the start, so that the first ones are not priced as everything.
+_HEAD_START = 15
 #: With no budget, a function is given up after this much fruitless work for each open aim.
 PATIENCE = 400_000
+#: A function has no new inputs left once this many episodes in a row have found none to run.
+_DRY_EPISODES = 24
 #: How much sooner or later than a branch each kind of aim gets another try.
 _DELAY = {
     AimKind.ENTER: 0.5,
@@ -52,6 +59,10 @@ class Effort:
     #: Executions and work since its last new goal.
     idle: int = 0
     stale: float = 0.0
+    #: All the work so far.
+    work: float = 0.0
+    #: Episodes in a row that ran nothing.
+    dry: int = 0
     #: The work and the seconds that one execution has lately taken.
     unit_work: float = 20.0
     unit_seconds: float = 0.0
@@ -63,7 +74,9 @@ class Effort:
 class Campaign:
     """Shared by every worker on one file. Hold `lock` to use it."""
 
-    def __init__(self, graph: CallGraph, budget: Budget, only: Collection[int] | None = None) -> None:
+    def __init__(
+        self, graph: CallGraph, budget: Budget, only: Collection[int] | None = None
+    ) -> None:
         module = graph.module
         self.module: Module = module
         self.graph = graph
@@ -82,6 +95,10 @@ class Campaign:
         self.executions = 0
         #: Hashes of the tests in short bursts, so that a tight budget runs none twice.
         self.seen: set[int] = set()
+        self.payoff = Payoff()
+        #: `(time.monotonic(), executions, goals covered)` at each gain.
+        self.progress: list[tuple[float, int, int]] = []
+        self._stalled = 0.0
         self._frontier = Frontier(module, self.archive)
         self._changed = set(self.efforts)
         self._queue: list[tuple[float, bool, int, int]] = []
@@ -96,12 +113,30 @@ class Campaign:
         for function in gained & self.efforts.keys():
             self.efforts[function].idle = 0
             self.efforts[function].stale = 0.0
+        if gained:
+            self._stalled = 0.0
+        if news.goals:
+            self.progress.append((time.monotonic(), self.executions, len(self.archive.covered)))
         self._changed |= gained
         self._changed.update(sites[goal >> 1].function for goal in news.cleaned)
+        self._changed.update(sites[goal >> 1].function for goal in news.sighted)
         return news
+
+    def stalled_for(self) -> float:
+        """Return the seconds of search since the last new goal or vector."""
+        return self._stalled
+
+    def done(self) -> bool:
+        """Say whether nothing is left to try within the budget."""
+        with self.lock:
+            return self._next_effort() is None
 
     def candidates(self, rng: Random) -> list[Aim]:
         """Return the least tried aims of the function whose turn it is, or none at the end."""
+        effort = self._next_effort()
+        return _least_tried(effort.aims, rng) if effort else []
+
+    def _next_effort(self) -> Effort | None:
         for function in sorted(self._changed & self.efforts.keys()):
             effort = self.efforts[function]
             effort.aims = self._frontier.aims(function)
@@ -113,14 +148,14 @@ class Campaign:
             _, _, function, version = self._queue[0]
             effort = self.efforts[function]
             if version == effort.version and self.left(function) > 0:
-                return _least_tried(effort.aims, rng)
+                return effort
             heapq.heappop(self._queue)
-        return []
+        return None
 
     def _enqueue(self, function: int) -> None:
         effort = self.efforts[function]
         effort.version += 1
-        if effort.aims:
+        if effort.aims and effort.dry < _DRY_EPISODES:
             staleness = effort.stale / sum(1 / _DELAY[aim.kind] for aim in effort.aims) ** 0.7
             if not (self.budget.until_stalled and staleness > PATIENCE):
                 # Not called yet: give its callers the first chance to reach it.
@@ -150,19 +185,26 @@ class Campaign:
         self.efforts[function].executions += executions
         self.executions += executions
 
-    def charge(self, function: int, executed: int, steps: int, seconds: float) -> None:
-        """Account for a burst that has run."""
+    def charge(self, function: int, executed: int, steps: int, seconds: float) -> float:
+        """Account for a burst that has run, and return its share of the function's budget so far."""
         effort = self.efforts[function]
         work = seconds * 1e6 if self.budget.by_clock else 100 + 8 * executed + steps / 4
         effort.idle += executed
-        effort.stale += work + 200
+        effort.stale += work + _DECISION_WORK
+        effort.work += work + _DECISION_WORK
+        self._stalled += seconds
         if executed:
             weight = min(0.5, 0.1 + executed / 64)
             effort.unit_work += weight * (max(1.0, (work - 100) / executed) - effort.unit_work)
             effort.unit_seconds += 0.5 * (seconds / executed - effort.unit_seconds)
+        if self.budget.executions is None:
+            return (work + _DECISION_WORK) / (effort.work + _HEAD_START * _DECISION_WORK)
+        return executed / (effort.executions + _HEAD_START)
 
-    def finish(self, aim: Aim, closer: bool) -> None:
+    def finish(self, aim: Aim, closer: bool, executed: int) -> None:
         """Account for an episode that has ended."""
+        effort = self.efforts[aim.function]
+        effort.dry = 0 if executed else effort.dry + 1
         aim.tries = aim.tries // 2 if closer else aim.tries + 1
         self._enqueue(aim.function)
 

@@ -69,7 +69,9 @@ class Obstacle:
         elif site.kind is SiteKind.TRUTH and isinstance(right, str | bytes):
             self.sign = 0  # a string comparison used as a condition: equality is the hard side
         self.left, self.right = left, right
-        others = list(right) if isinstance(right, tuple) and not isinstance(left, tuple) else [right]
+        others = (
+            list(right) if isinstance(right, tuple) and not isinstance(left, tuple) else [right]
+        )
         if is_number(left) and (numbers := [other for other in others if is_number(other)]):
             self.gap = left - min(numbers, key=lambda other: abs(left - other))
         self.swaps = [(left, wanted) for other in others for wanted in self._beside(other, 1)]

@@ -92,7 +92,7 @@ def find_slots(
     ranked: list[tuple[float, Slot]] = []
     last = len(test) - 1
     calls = {last, max(0, last - 1), 0, below(rng, last), below(rng, last)}
-    for position in sorted(calls, reverse=True):
+    for position in sorted(calls, reverse=True) if test else ():
         function, arguments = test[position]
         signature = module.functions[function].signature
         assert signature is not None

@@ -1,6 +1,7 @@
 """Edits of a test's sequence of calls. They yield whole tests."""
 
 from a3c_cov.core.values import MAX_CALLS, Call, Test
+from a3c_cov.search.callgraph import CallGraph
 from a3c_cov.search.edits.context import Context, Values
 from a3c_cov.search.edits.general import same_shape
 from a3c_cov.search.lore import below, pick
@@ -13,12 +14,11 @@ def restart(context: Context, slot: Slot) -> Values:
         yield context.drawer.test(context.entrance())
 
 
-def related(context: Context) -> list[int]:
+def related(graph: CallGraph, test: Test) -> list[int]:
     """Return the functions whose calls could change what the test's last call does."""
-    graph = context.drawer.graph
     functions = graph.module.functions
-    found = list(graph.stateful) if functions[context.test[-1][0]].stateful else []
-    for kind in dict.fromkeys(k for index, _ in context.test for k in functions[index].yields):
+    found = list(graph.stateful) if functions[test[-1][0]].stateful else []
+    for kind in dict.fromkeys(k for index, _ in test for k in functions[index].yields):
         found += graph.users.get(kind, ())
         found += graph.producers.get(kind, ())[:1]
     return found
@@ -27,7 +27,7 @@ def related(context: Context) -> list[int]:
 def add_call(context: Context, slot: Slot) -> Values:
     """One or two more calls, most often just before the last, or the last call's function again."""
     rng, test, drawer = context.rng, context.test, context.drawer
-    functions = related(context)
+    functions = related(drawer.graph, test)
     while functions and len(test) < MAX_CALLS:
         roll = rng.random()
         if roll < 0.2:

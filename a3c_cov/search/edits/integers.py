@@ -108,7 +108,9 @@ def scale(context: Context, slot: Slot) -> Values:
         factor = pick(rng, (2, 3, 10, 100, 1 << below(rng, 24), 2 + below(rng, 30)))
         if rng.random() < 0.2:
             factor = abs(fit_int(Int(), context.source.number())) or 2
-        yield fit_int(slot.type, pick(rng, (value * factor, value // factor, value - value % factor)))
+        yield fit_int(
+            slot.type, pick(rng, (value * factor, value // factor, value - value % factor))
+        )
 
 
 def bits(context: Context, slot: Slot) -> Values:

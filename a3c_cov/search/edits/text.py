@@ -197,7 +197,9 @@ def resize(context: Context, slot: Slot) -> Strings:
         extra = length - len(text)
         for place in dict.fromkeys((len(text), len(text) // 2, below(rng, len(text) + 1))):
             if extra > 0:
-                filler = text[place - 1] if place and rng.random() < 0.7 else _character(context.source)
+                filler = (
+                    text[place - 1] if place and rng.random() < 0.7 else _character(context.source)
+                )
                 yield text[:place] + filler * extra + text[place:]
             else:
                 start = min(max(0, place + extra // 2), length)

@@ -1,0 +1,1 @@
+"""The learned policy: embeddings, tree convolution, LSTM, heads and weight files."""

@@ -1,0 +1,49 @@
+"""What a chooser can do at one step, and what comes of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from a3c_cov.search.archive import Entry, News
+from a3c_cov.search.edits.table import Move
+
+
+class Edit(NamedTuple):
+    """Run a burst of values from one edit of one slot."""
+
+    #: An index into the episode's slots.
+    slot: int
+    move: Move
+    #: An index into `LENGTHS`.
+    length: int = 0
+
+
+class Row(NamedTuple):
+    """Run one test, with a number for each of the episode's slots: see `rows`."""
+
+    numbers: Sequence[float]
+
+
+#: `None` gives up the aim for now.
+Action: TypeAlias = Edit | Row | None
+
+
+@dataclass(slots=True)
+class Outcome:
+    """The result of one step."""
+
+    reward: float = 0.0
+    #: The aim was met or given up, so no further reward can follow.
+    terminated: bool = False
+    #: The episode was cut short by its length or by the budget.
+    truncated: bool = False
+    executed: int = 0
+    #: The time spent in the child.
+    seconds: float = 0.0
+    #: The runs that the child reported, each with what it added to the archive.
+    runs: Sequence[tuple[Entry, News]] = ()
+
+    @property
+    def ended(self) -> bool:
+        """Whether the episode is over."""
+        return self.terminated or self.truncated

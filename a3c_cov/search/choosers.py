@@ -1,0 +1,53 @@
+"""The interface of whatever steers the search, and the two choosers that know nothing."""
+
+from random import Random
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from a3c_cov.search.actions import Action, Edit
+from a3c_cov.search.aims import Aim
+from a3c_cov.search.campaign import LENGTHS, Campaign
+from a3c_cov.search.edits.table import Move
+from a3c_cov.search.episode import Episode
+from a3c_cov.search.lore import below, pick
+from a3c_cov.search.masks import action_mask
+
+
+class Chooser(Protocol):
+    """Steers one worker. Its randomness comes from the generators that it is handed."""
+
+    def aim(self, campaign: Campaign, aims: list[Aim], rng: Random) -> Aim:
+        """Choose the next episode's aim. They come in the order of their turns."""
+
+    def act(self, episode: Episode) -> Action:
+        """Choose the next step."""
+
+
+class UniformChooser:
+    """Any aim, any slot, any edit that fits it, and any length."""
+
+    def aim(self, campaign: Campaign, aims: list[Aim], rng: Random) -> Aim:
+        """Choose any aim."""
+        return pick(rng, aims)
+
+    def act(self, episode: Episode) -> Action:
+        """Choose any edit."""
+        allowed = np.flatnonzero(action_mask(episode))
+        slot, move = divmod(int(allowed[below(episode.rng, len(allowed))]), len(Move))
+        return Edit(slot, Move(move), below(episode.rng, len(LENGTHS)))
+
+
+class RandomChooser(UniformChooser):
+    """Fresh arguments every time."""
+
+    def act(self, episode: Episode) -> Action:
+        """Start afresh."""
+        return Edit(0, Move.RESTART, 1)
+
+
+def sample(logits: NDArray[Any], rng: Random) -> int:
+    """Draw an index with the probabilities `softmax(logits)`."""
+    sums = np.exp(logits - logits.max(), dtype=np.float64).cumsum()
+    return int(sums.searchsorted(rng.random() * sums[-1], side="right"))

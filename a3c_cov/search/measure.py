@@ -1,0 +1,45 @@
+"""Learning from one edit how a slot moves the condition that is aimed at."""
+
+import math
+
+from a3c_cov.core.values import Test, value_at
+from a3c_cov.search.editor import Position
+from a3c_cov.search.edits.table import Move
+from a3c_cov.search.obstacle import Obstacle, is_number
+from a3c_cov.search.slots import Slot, SlotKind
+
+_SIZED = (SlotKind.TEXT, SlotKind.BYTES, SlotKind.SEQ)
+
+
+def note_effect(
+    position: Position, slot: Slot, move: Move, test: Test, after: Obstacle, accepted: bool
+) -> None:
+    """Update the slot's memory with the edited `test` and what then stood in its way."""
+    memory, before = position.memory(slot), position.obstacle
+    if accepted and after.gap != before.gap:
+        for other in position.memories.values():
+            if other is not memory:
+                other.beyond = None
+    if after.site is not before.site or not after.reached:
+        memory.lost += before.reached and not accepted
+        return
+    if after.distance < before.distance:
+        memory.improved += 1
+    elif after.distance > before.distance:
+        memory.worsened += 1
+    elif (after.left, after.right) == (before.left, before.right):
+        memory.inert += 1
+    if after.gap is None or before.gap is None or move is Move.PAIR:
+        return
+    old, new = slot.value, value_at(test, slot.path)
+    if slot.kind in _SIZED:
+        old, new = len(old), len(new)
+    elif slot.kind not in (SlotKind.INT, SlotKind.FLOAT):
+        return
+    if old == new or after.gap == before.gap or not (is_number(old) and is_number(new)):
+        return
+    slope = (after.gap - before.gap) / ((new - old) or 1)
+    if slope and math.isfinite(slope):
+        memory.slope = slope
+    if (after.gap > 0) != (before.gap > 0):
+        memory.beyond = old if accepted else new

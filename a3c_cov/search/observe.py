@@ -1,0 +1,236 @@
+"""An episode as numbers. Weights files and the Gymnasium spaces depend on the order of features."""
+
+import functools
+import math
+import re
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from a3c_cov.core.program import SiteKind
+from a3c_cov.core.trace import FAULT, Status
+from a3c_cov.core.types import Operand, Union
+from a3c_cov.search.aims import Aim, AimKind
+from a3c_cov.search.campaign import Campaign
+from a3c_cov.search.edits.floats import holds_word
+from a3c_cov.search.edits.table import Move
+from a3c_cov.search.episode import Effect, Episode
+from a3c_cov.search.masks import action_mask
+from a3c_cov.search.obstacle import Obstacle, is_number, signed_log
+from a3c_cov.search.rows import SCALE
+from a3c_cov.search.slots import Slot, SlotKind, SlotMemory
+
+Floats: TypeAlias = NDArray[np.float32]
+#: Where to read a function's tree: `(function, name, node)`. With a name, at its uses that are
+#: nearest to the node; with none, at the node itself.
+Place: TypeAlias = tuple[int, str, int]
+
+_CLASSES = ("none", "int", "float", "string", "items")
+_CLASS_OF = {bool: 1, int: 1, float: 2, str: 3, bytes: 3, tuple: 4}
+
+AIM_FEATURES = (
+    *(f"aim_{kind.name.lower()}" for kind in AimKind),
+    *(f"site_{kind.name.lower()}" for kind in SiteKind),
+    *(f"{side}_{name}" for side in ("left", "right") for name in _CLASSES),
+    *("outcome", "reached", "distance", "adjacent", "has_gap", "wants_equal", "wants_unequal"),
+    *("has_flows", "has_constants", "untried", "tries", "behind", "coverage", "executions"),
+    *("idle", "unlimited", "room", "scale", "stateful", "private", "has_patterns", "aims"),
+)
+STATE_FEATURES = (
+    *AIM_FEATURES,
+    *(f"last_{effect.name.lower()}" for effect in Effect),
+    *("step", "detour", "no_test", "calls", "indirect", "raised", "dubious", "faulty", "slots"),
+    "any_seen",
+)
+SLOT_FEATURES = (
+    *(f"is_{kind.name.lower()}" for kind in SlotKind),
+    *("flows", "mentioned", "last_call", "own_call", "depth", "edited_last", "has_samples"),
+    *("seen", "length_seen", "holds_seen", "same_class", "empty", "size", "first_member"),
+    *("member_weight", "improved", "worsened", "inert", "lost", "has_slope", "bracketed", "tried"),
+)
+#: Of each slot and move: how often it was tried for this aim, and how it has paid in this file.
+PAIR_FEATURES = ("tried", "payoff")
+
+_SLOT_KINDS = np.eye(len(SlotKind), len(SLOT_FEATURES), dtype=np.float32)
+_BLANK = SlotMemory()
+_NAME = re.compile(r"[^\W\d]\w*")
+
+
+@dataclass(slots=True)
+class Observation:
+    """What a chooser sees at one step. Arrays have a row a slot where they say so."""
+
+    state: Floats
+    #: `[slot, feature]`
+    slots: Floats
+    #: `[slot, move, feature]`
+    pairs: Floats
+    #: `[slot, move]`
+    mask: NDArray[np.bool_]
+    may_give_up: bool
+    #: The condition, then one for each slot.
+    places: list[Place]
+
+
+def observe(episode: Episode) -> Observation:
+    """Describe the step that is to be taken."""
+    campaign, position, base = episode.campaign, episode.position, episode.base
+    slots, obstacle, test = position.slots, position.obstacle, position.test
+    site = obstacle.site
+    function, node = (site.function, site.node) if site else (position.function, 0)
+    mentioned = _names(site.text) if site else frozenset()
+    kinds = [slot.kind for slot in slots]
+    pairs = np.zeros((len(slots), len(Move), len(PAIR_FEATURES)), np.float32)
+    pairs[:, :, 1] = campaign.payoff.scores[kinds]
+    rows, places, any_seen = [], [(function, "", node)], False
+    for row, slot in enumerate(slots):
+        memory = position.memories.get((slot.path, slot.type), _BLANK)
+        tried = list(memory.tried.items())
+        for move, count in tried:
+            pairs[row, move, 0] = math.log1p(count)
+        owner = test[slot.path[0]][0] if slot.path else function
+        places.append((owner, slot.name, node if owner == function else 0))
+        value = _value_features(campaign, slot, obstacle)
+        any_seen |= any(value[:3])
+        rows.append((
+            slot.flows,
+            slot.name in mentioned,
+            not slot.path or slot.path[0] == len(test) - 1,
+            owner == function,
+            min(len(slot.path), 10) / 5,
+            slot.path == episode.last_path,
+            bool(slot.type.samples),
+            *value,
+            *(_soft(memory.improved), _soft(memory.worsened), _soft(memory.inert)),
+            _soft(memory.lost),
+            memory.slope is not None,
+            memory.beyond is not None,
+            _soft(sum([count for _, count in tried])),
+        ))  # fmt: skip
+    table = _SLOT_KINDS[kinds]
+    table[:, len(SlotKind) :] = rows
+    status = base.trace.status if base else Status.RETURNED
+    state = (
+        *_aim_features(campaign, episode.aim, obstacle),
+        *_one_hot(episode.effect, len(Effect)),
+        min(episode.steps, 16) / 8,
+        episode.detour is not None,
+        not test,
+        _soft(max(0, len(test) - 1)),
+        bool(test) and test[-1][0] != function,
+        status is Status.RAISED,
+        status.tier == 1,
+        status.tier == FAULT,
+        len(slots) / 10,
+        any_seen,
+    )
+    mask = action_mask(episode)
+    return Observation(np.array(state, np.float32), table, pairs, mask, episode.may_give_up, places)
+
+
+def observe_aims(campaign: Campaign, aims: list[Aim]) -> Floats:
+    """Describe the aims that an episode may take up, a row each."""
+    rows = []
+    for aim in aims:
+        obstacle = Obstacle()
+        if aim.route:
+            goal = aim.route[-1]
+            held = campaign.archive.closest.get(goal)
+            reading = held.trace.near[goal] if held else None
+            obstacle = Obstacle.of(campaign.module.sites[goal >> 1], bool(goal & 1), reading)
+        rows.append(_aim_features(campaign, aim, obstacle))
+    return np.array(rows, np.float32)
+
+
+def anchors(episode: Episode) -> Floats:
+    """Return each slot's value and the operand that is wanted, on the scale of continuous rows."""
+    position = episode.position
+    wanted = next((w for _, w in position.obstacle.swaps if is_number(w)), 0)
+    rows = [
+        (signed_log(slot.value), signed_log(wanted))
+        if isinstance(slot.value, int | float)
+        else (0, 0)
+        for slot in position.slots
+    ]
+    return np.clip(np.array(rows, np.float32) / SCALE, -25, 25)
+
+
+def _aim_features(campaign: Campaign, aim: Aim, obstacle: Obstacle) -> tuple[float, ...]:
+    site, reached = obstacle.site, obstacle.reached
+    effort, function = campaign.efforts[aim.function], campaign.module.functions[aim.function]
+    return (
+        *_one_hot(aim.kind, len(AimKind)),
+        *_one_hot(site.kind if site else -1, len(SiteKind)),
+        *_one_hot(_class(obstacle.left), len(_CLASSES)),
+        *_one_hot(_class(obstacle.right), len(_CLASSES)),
+        obstacle.outcome,
+        reached,
+        _soft(math.log1p(obstacle.distance)) if reached else 0,
+        obstacle.distance <= 1,
+        obstacle.gap is not None,
+        reached and obstacle.sign == 0 and not obstacle.side,
+        obstacle.sign is None,
+        bool(site and site.flows),
+        bool(site and site.constants),
+        not aim.tries,
+        _soft(aim.tries),
+        _soft(aim.behind),
+        effort.coverage,
+        _soft(effort.executions / 8),
+        _soft(effort.idle / 4),
+        campaign.budget.executions is None,
+        _soft(min(campaign.left(aim.function), 400) / 8),
+        _soft(campaign.scale(aim.function) - 1),
+        function.stateful,
+        function.private,
+        bool(campaign.lore.local(aim.function).patterns.items),
+        _soft(len(effort.aims)),
+    )
+
+
+def _value_features(campaign: Campaign, slot: Slot, obstacle: Obstacle) -> tuple[float, ...]:
+    """Return the features from `seen` to `member_weight`."""
+    value, kind, left, right = slot.value, slot.kind, obstacle.left, obstacle.right
+    if isinstance(slot.type, Union):
+        weights = campaign.lore.weights(slot.type)
+        share = weights[value[0]] / (sum(weights) or 1)
+        return 0, 0, 0, 0, 0, _soft(len(weights) - 2), value[0] == 0, share
+    if kind is SlotKind.INT or kind is SlotKind.FLOAT:
+        word = kind is SlotKind.FLOAT and isinstance(left, int) and holds_word(slot, left)
+        seen, alike = value in (left, right), type(value) is type(left)
+        return seen, 0, word, alike, not value, _soft(abs(signed_log(value))), 0, 0
+    if kind is SlotKind.TEXT or kind is SlotKind.BYTES or kind is SlotKind.SEQ:
+        seen, length = value in (left, right), len(value)
+        holds = _holds(value, left) or _holds(value, right)
+        alike = _class(value) in (_class(left), _class(right))
+        return seen, length in (left, right), holds, alike, not length, _soft(length), 0, 0
+    return 0, 0, 0, 0, not value, 0, 0, 0
+
+
+def _holds(value: str | bytes | tuple[Operand, ...], operand: Operand) -> bool:
+    if isinstance(value, tuple):
+        return operand in value
+    if isinstance(operand, int) and 0 < operand < 256:
+        return operand in value if isinstance(value, bytes) else chr(operand) in value
+    return type(operand) is type(value) and bool(operand) and operand in value
+
+
+def _class(operand: Operand) -> int:
+    return _CLASS_OF.get(type(operand), 0)
+
+
+def _soft(count: float) -> float:
+    """Squeeze a count into the range from 0 to 2.5."""
+    return min(math.log1p(count) / 2, 2.5) if count else 0.0
+
+
+@functools.cache
+def _one_hot(index: int, size: int) -> tuple[float, ...]:
+    return tuple(float(index == place) for place in range(size))
+
+
+@functools.lru_cache(maxsize=4096)
+def _names(text: str) -> frozenset[str]:
+    return frozenset(_NAME.findall(text))

@@ -1,0 +1,113 @@
+"""The chooser made of hand-written rules: the baseline that the learning has to beat.
+
+Each rule adds to the score of some edits, in proportion to one feature of the slot or the state.
+An edit is then drawn with a probability of `exp(score)`.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from random import Random
+
+import numpy as np
+
+from a3c_cov.search.actions import Action, Edit
+from a3c_cov.search.aims import Aim, AimKind
+from a3c_cov.search.campaign import Campaign
+from a3c_cov.search.choosers import sample
+from a3c_cov.search.edits.table import Move
+from a3c_cov.search.episode import Effect, Episode
+from a3c_cov.search.observe import SLOT_FEATURES, STATE_FEATURES, Floats, Observation, observe
+
+#: By feature, then by the moves that it bears on. `*` is every move.
+_SLOT_RULES = {
+    "is_test": {"RESTART": 2.5, "ADD_CALL": 2.0, "REPEAT_CALL": 0.5, "LINE": 2.0},
+    "is_arguments": {"FRESH HAVOC": 1.0, "COPY OPERAND": -1.0},
+    "is_int": {"SLOPE OPERAND": 1.5, "FRESH CONSTANT": 0.5, "BITS SCALE": -0.5},
+    "is_float": {"SLOPE OPERAND": 1.5, "FRESH CONSTANT BOUNDARY": 0.5},
+    "is_flag": {"SWITCH": 2.0},
+    "is_text": {"OPERAND": 1.5, "FRESH PATTERN": 1.0, "CONSTANT TOKEN INSERT": 0.3, "STEP": -0.5},
+    "is_bytes": {"OPERAND": 1.5, "FRESH": 1.0, "INSERT HAVOC SWEEP": 0.3},
+    "is_seq": {"FRESH OPERAND INSERT": 0.7, "SPLICE COPY": -0.5},
+    "is_record": {"FRESH": 0.7},
+    "is_union": {"SWITCH": 2.0, "FRESH": 0.5, "COPY HAVOC": -0.5},
+    "flows": {"*": 1.5},
+    "mentioned": {"*": 0.7},
+    "seen": {"*": 0.5, "OPERAND": 3.0, "FORCE": 1.5},
+    "length_seen": {"RESIZE": 3.0, "INSERT": 1.0},
+    "holds_seen": {"OPERAND": 2.0},
+    "empty": {"DELETE REPLACE SPLICE ARRANGE": -2.0},
+    "first_member": {"SWITCH": 0.5},
+    "improved": {"*": 1.5},
+    "inert": {"*": -1.2},
+    "lost": {"*": -0.5, "FORCE PAIR": 1.5},
+    "has_slope": {"SLOPE": 2.5, "PAIR RESIZE": 1.0},
+    "bracketed": {"SLOPE": 1.0},
+}
+_STATE_RULES = {
+    "aim_enter": {"RESTART": 2.0},
+    "aim_roam": {"HAVOC ADD_CALL INSERT RESTART SWITCH": 1.0},
+    "aim_clean": {"FRESH SWITCH": 1.0},
+    "site_loop": {"INSERT BOUNDARY RESIZE": 1.0},
+    "site_type": {"SWITCH": 2.0},
+    "site_is": {"SWITCH": 2.0},
+    "site_handler": {"SWITCH FRESH BOUNDARY": 1.0},
+    "site_truth": {"BOUNDARY SWITCH FRESH": 0.7},
+    "has_patterns": {"PATTERN": 1.0},
+    "stateful": {"ADD_CALL REPEAT_CALL": 1.0},
+    "calls": {"ADD_CALL": 1.0},
+    "any_seen": {"RESTART": -0.5},
+}
+#: By the features of a pair.
+_PAIR_RULES = np.array([-2.0, 1.0], np.float32)
+#: These work at once or not at all, so their bursts are short.
+_AIMED = (Move.OPERAND, Move.SLOPE, Move.LINE, Move.FORCE)
+
+
+def _matrix(rules: Mapping[str, Mapping[str, float]], features: Sequence[str]) -> Floats:
+    matrix = np.zeros((len(features), len(Move)), np.float32)
+    for feature, bonuses in rules.items():
+        for names, bonus in bonuses.items():
+            moves = list(Move) if names == "*" else [Move[name] for name in names.split()]
+            matrix[features.index(feature), moves] += bonus
+    return matrix
+
+
+_BY_SLOT = _matrix(_SLOT_RULES, SLOT_FEATURES)
+_BY_STATE = _matrix(_STATE_RULES, STATE_FEATURES)
+
+
+def rule_scores(seen: Observation) -> Floats:
+    """Return the score of each slot and move."""
+    scores: Floats = seen.slots @ _BY_SLOT + seen.state @ _BY_STATE + seen.pairs @ _PAIR_RULES
+    return scores
+
+
+class RulesChooser:
+    """Prefers slots that flow into the condition, and the edits that suit its operands."""
+
+    def __init__(self) -> None:
+        self._fruitless = 0
+
+    def aim(self, campaign: Campaign, aims: list[Aim], rng: Random) -> Aim:
+        """Choose a little-tried aim with much behind it."""
+        self._fruitless = 0
+
+        def promise(aim: Aim) -> float:
+            branch = aim.kind in (AimKind.ENTER, AimKind.BRANCH)
+            return (1 + branch * (1 + math.log1p(aim.behind))) / (1 + aim.tries)
+
+        return max(aims, key=promise)
+
+    def act(self, episode: Episode) -> Action:
+        """Draw an edit by its score, or give up after a few that led nowhere."""
+        counted = episode.campaign.budget.executions is not None
+        if episode.effect is not Effect.EMPTY:
+            self._fruitless = 0 if episode.effect is Effect.BETTER else self._fruitless + 1
+        if self._fruitless > (3 if counted else 6) and episode.may_give_up and not episode.detour:
+            return None
+        seen = observe(episode)
+        # The longer an aim resists, the less the rules are trusted.
+        scores = rule_scores(seen) / (1 + math.log1p(episode.aim.tries) / 6)
+        choice = sample(np.where(seen.mask, scores, -np.inf).ravel(), episode.rng)
+        slot, move = divmod(choice, len(Move))
+        return Edit(slot, Move(move), 0 if counted or move in _AIMED else 1)
