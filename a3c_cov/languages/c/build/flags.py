@@ -15,7 +15,16 @@ from a3c_cov.core.language import BuildOptions
 DATABASE = "compile_commands.json"
 
 #: Flags whose value is a path. The longer of two that start alike comes first.
-_PATH_FLAGS = ("-isystem", "-idirafter", "-iquote", "-include", "-imacros", "--sysroot=", "-I", "-L")
+_PATH_FLAGS = (
+    "-isystem",
+    "-idirafter",
+    "-iquote",
+    "-include",
+    "-imacros",
+    "--sysroot=",
+    "-I",
+    "-L",
+)
 _VALUE_FLAGS = ("-D", "-U", "-l")
 #: Flags of a build that say what to produce, and are followed by a value.
 _OUTPUT_FLAGS = ("-o", "-MF", "-MT", "-MQ", "-MJ", "-x", "-Xclang", "-target", "-arch")
@@ -111,7 +120,9 @@ def _recorded_flags(file: Path, named: Path | None) -> tuple[str, ...]:
         if file in commands:
             folder, command = commands[file]
             words = shlex.split(command) if isinstance(command, str) else command
-            return tuple(each for each in _joined(words[1:], folder) if each.startswith(_MEANINGFUL))
+            return tuple(
+                each for each in _joined(words[1:], folder) if each.startswith(_MEANINGFUL)
+            )
     return ()
 
 

@@ -176,7 +176,9 @@ class Code:
         """Tell whether each expression of an array's initialiser is one item, in order."""
         if any(isinstance(each, c_ast.NamedInitializer) for each in value.exprs):
             return False
-        braced = all(isinstance(e, c_ast.InitList) or self.string(e) is not None for e in value.exprs)
+        braced = all(
+            isinstance(e, c_ast.InitList) or self.string(e) is not None for e in value.exprs
+        )
         return braced or not (item.is_record or item.kind is Kind.ARRAY)
 
     def _define(self, node: Node) -> None:
@@ -211,7 +213,9 @@ class Code:
         around = ("int _ = sizeof ((", ") 0);")
         first = self.tokens.texts[span[0]]
         symbol = self.scope.lookup(first)
-        if not (first[0].isalpha() or first[0] == "_") or (symbol and symbol.role is not Role.TYPEDEF):
+        if not (first[0].isalpha() or first[0] == "_") or (
+            symbol and symbol.role is not Role.TYPEDEF
+        ):
             around = (around[0], "));")
         try:
             inner = Code(self.tokens, span, self._typedefs, Scope(self.scope), around)
@@ -355,7 +359,12 @@ class Code:
                 size = self.type_of(node.expr).natural_size()
                 return size[0] if size else None
             case c_ast.UnaryOp() if node.op in "-+~!" and self.value(node.expr) is not None:
-                parts = {"-": operator.neg, "+": operator.pos, "~": operator.inv, "!": operator.not_}
+                parts = {
+                    "-": operator.neg,
+                    "+": operator.pos,
+                    "~": operator.inv,
+                    "!": operator.not_,
+                }
                 result = parts[node.op](self.value(node.expr))
             case c_ast.TernaryOp() if (test := self.value(node.cond)) is not None:
                 result = self.value(node.iftrue if test else node.iffalse)

@@ -204,7 +204,9 @@ class CType:
 
     def declare(self, name: str = "") -> str:
         """Return the declaration of `name`, or with none the name of the type."""
-        qualifiers = "const " * (self.const and not self.alias_is_const) + "volatile " * self.volatile
+        qualifiers = (
+            "const " * (self.const and not self.alias_is_const) + "volatile " * self.volatile
+        )
         if self.alias or not self.inner or self.kind is Kind.COMPLEX:
             base = self.alias or self.words or self.body.name or "int"
             return f"{qualifiers}{base} {name}".rstrip()
@@ -271,7 +273,9 @@ def arithmetic(words: list[str], char_is_signed: bool) -> CType:
         part = arithmetic([word for word in words if word != "_Complex"] or ["double"], True)
         return CType(Kind.COMPLEX, spelled, 2 * part.bits, inner=part)
     if "float" in words or "double" in words:
-        return CType(Kind.FLOAT, spelled, 32 if "float" in words else 128 if "long" in words else 64)
+        return CType(
+            Kind.FLOAT, spelled, 32 if "float" in words else 128 if "long" in words else 64
+        )
     widths = {"char": 8, "short": 16, "long": 64, "__int128": 128}
     bits = next((widths[word] for word in words if word in widths), 32)
     signed = char_is_signed if words == ["char"] else "unsigned" not in words

@@ -93,7 +93,9 @@ def _find_names(tokens: Tokens, item: Item, typedefs: set[str]) -> None:
     while at < stop:
         text = texts[at]
         call = texts[at + 1] == "(" and at + 1 in partner
-        if call and (text in syntax.IGNORED_CALLS or text in syntax.TYPE_CALLS or text == "_Atomic"):
+        if call and (
+            text in syntax.IGNORED_CALLS or text in syntax.TYPE_CALLS or text == "_Atomic"
+        ):
             typed = typed or text not in syntax.IGNORED_CALLS
             at = partner[at + 1]
         elif text in "[{" or (text == "(" and named):

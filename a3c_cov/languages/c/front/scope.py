@@ -123,7 +123,9 @@ class Declarations:
     def _function(self, node: Node) -> CType:
         listed = node.args.params if node.args else []
         parameters = [
-            Member(each.name or "", INT if isinstance(each, c_ast.ID) else self.type_of(each).decayed())
+            Member(
+                each.name or "", INT if isinstance(each, c_ast.ID) else self.type_of(each).decayed()
+            )
             for each in listed
             if not isinstance(each, c_ast.EllipsisParam)
         ]
@@ -147,7 +149,9 @@ class Declarations:
                 body.listed = []
                 self._enumerate(listed.enumerators, body)
             else:
-                body.listed = [self._member(each) for each in listed if isinstance(each, c_ast.Decl)]
+                body.listed = [
+                    self._member(each) for each in listed if isinstance(each, c_ast.Decl)
+                ]
         return CType(kind, body=body, bits=32 if kind is Kind.ENUM else 0)
 
     def _member(self, node: Node) -> Member:

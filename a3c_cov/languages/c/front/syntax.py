@@ -31,7 +31,13 @@ IGNORED = frozenset(
     | {"_Thread_local", "_Noreturn", "_Nonnull", "_Nullable", "_Null_unspecified"}
 )
 ASSEMBLY = frozenset({"asm", "__asm", "__asm__"})
-IGNORED_CALLS = ASSEMBLY | {"__attribute__", "__attribute", "__declspec", "_Alignas", "_Static_assert"}
+IGNORED_CALLS = ASSEMBLY | {
+    "__attribute__",
+    "__attribute",
+    "__declspec",
+    "_Alignas",
+    "_Static_assert",
+}
 TYPE_CALLS = frozenset({"typeof", "__typeof", "__typeof__", "typeof_unqual", "_BitInt"})
 _OPAQUE_CALLS = frozenset(
     {"sizeof", "_Alignof", "__alignof", "__alignof__", "_Generic", "__builtin_va_arg"}
@@ -49,7 +55,12 @@ class Parsed:
     """The syntax tree of the tokens in `span`, between `before` and `after`."""
 
     def __init__(
-        self, tokens: Tokens, span: Span, typedefs: Container[str], before: str = "", after: str = ""
+        self,
+        tokens: Tokens,
+        span: Span,
+        typedefs: Container[str],
+        before: str = "",
+        after: str = "",
     ) -> None:
         self._tokens = tokens
         self._view: list[str] = []

@@ -37,7 +37,11 @@ class Origin(NamedTuple):
 
 def is_name(token: str) -> bool:
     """Tell whether a token is an identifier or a keyword."""
-    return not token[0].isdigit() and (token[0].isalpha() or token[0] in "_$") and token[-1] not in "\"'"
+    return (
+        not token[0].isdigit()
+        and (token[0].isalpha() or token[0] in "_$")
+        and token[-1] not in "\"'"
+    )
 
 
 def matching_brackets(texts: list[str]) -> dict[int, int]:

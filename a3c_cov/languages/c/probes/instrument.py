@@ -94,7 +94,9 @@ class FunctionProbes:
                 guard = self._switches[-1].guard if site is None else 2 * site + 1
                 return self._block(node.stmts or (), guard)
             case c_ast.Label():
-                return self._statement(node.stmt, self._switches[-1].guard if self._switches else self._entry)
+                return self._statement(
+                    node.stmt, self._switches[-1].guard if self._switches else self._entry
+                )
             case _:
                 self._expression(node, guard)
                 if isinstance(node, _JUMPS) or self._code.callee(node) in _NEVER_RETURN:
@@ -161,7 +163,9 @@ class FunctionProbes:
             if len(cases) < max(len(group), 1):
                 default, text = len(self._table.sites), "default"
             else:
-                text = "case " + ", ".join(self._wording.of(code.parsed.span(each)) for each in cases)
+                text = "case " + ", ".join(
+                    self._wording.of(code.parsed.span(each)) for each in cases
+                )
             place = group[0] if group else node
             site = Site(
                 SiteKind.CASE,

@@ -7,7 +7,9 @@ from a3c_cov.languages.c.front.tokens import TOKEN, Span, Tokens
 
 MAX_TEXT = 160
 
-_COMMENT_OR_LITERAL = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|/\*.*?\*/|//[^\n]*""", re.S)
+_COMMENT_OR_LITERAL = re.compile(
+    r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|/\*.*?\*/|//[^\n]*""", re.S
+)
 #: Aligning a line costs the square of its length.
 _MAX_LINE_TOKENS = 300
 _TIGHT = re.compile(r"(?<=[(\[!~.]) | (?=[)\],.]|\+\+|--)|(?<=[\w)\]]) (?=[(\[])| (?=->)|(?<=->) ")
@@ -54,7 +56,11 @@ class Wording:
         lines[-1] = lines[-1][: self._ends[last]]
         lines[0] = lines[0][self._starts[first] :]
         text = " ".join(" ".join(line.strip() for line in lines).split("\t"))
-        return text if text.count("(") == text.count(")") and "#" not in text.replace("'#'", "") else ""
+        return (
+            text
+            if text.count("(") == text.count(")") and "#" not in text.replace("'#'", "")
+            else ""
+        )
 
     def _align(self, index: int) -> None:
         tokens = self._tokens

@@ -1,0 +1,79 @@
+"""Run the compiler and the linker, confined."""
+
+import functools
+import re
+import subprocess
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from a3c_cov.core.errors import InputError
+from a3c_cov.languages.c.build.flags import Source
+from a3c_cov.sandbox import process
+from a3c_cov.sandbox.process import Confinement, Finished
+
+#: The longest that one step of a build may take, whatever the budget.
+MAX_SECONDS = 300.0
+#: The most preprocessed text that is read, headers included.
+MAX_TEXT_BYTES = 32 << 20
+
+#: Newer compilers refuse old C by default, and `-w` does not change that.
+LENIENT = (
+    *("-w", "-Wno-implicit-function-declaration", "-Wno-implicit-int", "-Wno-int-conversion"),
+    *("-Wno-incompatible-pointer-types", "-Wno-return-type", "-fdiagnostics-color=never"),
+)
+
+#: Flags that say how to optimise, warn or instrument, which the search decides for itself.
+_OVERRIDDEN = re.compile(
+    r"-(O|g|W(?!p,)|M|c$|S$|pedantic|flto|fsanitize|fprofile|ftest-cov|fcoverage|-coverage)"
+)
+_PROBLEM = re.compile(r"error|undefined (reference|symbol)|multiple definition|cannot find")
+
+
+def run_compiler(command: Sequence[str], scratch: Path, deadline: float) -> Finished:
+    """Run a build tool in `scratch`, the only place where it may write."""
+    confinement = Confinement(
+        scratch, memory=0, may_spawn=True, may_chmod=True, environment={"LC_ALL": "C"}
+    )
+    return process.run(command, confinement, min(deadline - time.monotonic(), MAX_SECONDS))
+
+
+def first_error(output: str) -> str:
+    """Return the line of a tool's output that says what is wrong."""
+    lines = output.strip().splitlines() or ["no message"]
+    return next((line for line in lines if _PROBLEM.search(line)), lines[-1]).strip()
+
+
+def check(finished: Finished, path: Path, step: str) -> None:
+    """Raise an `InputError` unless a tool succeeded. `step` is a verb, such as "compile"."""
+    if finished.status is None:
+        raise InputError(f"{path}: the time ran out before it could {step}")
+    if finished.status:
+        raise InputError(f"{path}: does not {step}: {first_error(finished.output)}")
+
+
+@functools.cache
+def identity(compiler: tuple[str, ...]) -> str:
+    """Return what a compiler says of its version."""
+    command = [*compiler, "--version"]
+    return subprocess.run(command, capture_output=True, check=False).stdout.decode("latin-1")
+
+
+def is_clang(compiler: tuple[str, ...]) -> bool:
+    """Tell whether a compiler is clang, under whatever name."""
+    return "clang" in identity(compiler)
+
+
+def meaning_flags(source: Source) -> list[str]:
+    """Return the flags that decide what a source means."""
+    return [*(flag for flag in source.cflags if not _OVERRIDDEN.match(flag)), "-U_FORTIFY_SOURCE"]
+
+
+def preprocess(compiler: tuple[str, ...], source: Source, scratch: Path, deadline: float) -> str:
+    """Return a source with its headers and its macros' definitions, one character a byte."""
+    output = scratch / "preprocessed.i"
+    command = [*compiler, "-E", "-dD", "-w", *meaning_flags(source), str(source.path)]
+    check(run_compiler([*command, "-o", output.name], scratch, deadline), source.path, "compile")
+    if output.stat().st_size > MAX_TEXT_BYTES:
+        raise InputError(f"{source.path}: over {MAX_TEXT_BYTES >> 20} MB once preprocessed")
+    return output.read_bytes().decode("latin-1")
