@@ -11,8 +11,6 @@ from a3c_cov.report.lines import Line, lines_of
 from a3c_cov.report.result import Count, Result
 from a3c_cov.report.text import printable
 
-START = '<?xml version="1.0" encoding="utf-8"?>\n<!-- Written by a3c_cov -->'
-
 
 def render(result: Result) -> str:
     """Return the document. File names are relative to the working folder of the run."""
@@ -34,7 +32,7 @@ def render(result: Result) -> str:
     for name, count in (("lines", _run(everything)), ("branches", _taken(everything))):
         root.attrib |= {f"{name}-covered": str(count.covered), f"{name}-valid": str(count.total)}
     indent(root)
-    return f"{START}\n{tostring(root, encoding='unicode')}\n"
+    return '<?xml version="1.0" encoding="utf-8"?>\n' + tostring(root, encoding="unicode") + "\n"
 
 
 def _class(path: PurePath, lines: dict[int, Line]) -> Element:

@@ -7,10 +7,9 @@ from importlib.resources import files
 from a3c_cov.report import stored
 from a3c_cov.report.result import Result
 
-START = '<!DOCTYPE html>\n<html lang="en" data-generator="a3c_cov">'
-
 _SCRIPTS = ("dom", "model", "tables", "chart", "overview", "source", "function", "main")
-_PAGE = """{start}
+_PAGE = """<!DOCTYPE html>
+<html lang="en">
 <head>
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="{policy}">
@@ -34,7 +33,7 @@ def render(result: Result) -> str:
     script = "\n".join((folder / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
     policy = f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}"
     data = stored.dumps(result).replace("<", "\\u003c")
-    return _PAGE.format(start=START, policy=policy, style=style, data=data, script=script)
+    return _PAGE.format(policy=policy, style=style, data=data, script=script)
 
 
 def _digest(text: str) -> str:

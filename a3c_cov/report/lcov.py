@@ -6,13 +6,11 @@ from a3c_cov.report.lines import lines_of
 from a3c_cov.report.result import FileResult, Result
 from a3c_cov.report.text import printable
 
-START = "TN:a3c_cov"
-
 
 def render(result: Result) -> str:
     """Return a record for each file that has something to cover."""
     records = (line for file in result.files for line in _record(file))
-    return "\n".join([START, *records, ""])
+    return "\n".join(["TN:", *records, ""])
 
 
 def _record(file: FileResult) -> Iterator[str]:

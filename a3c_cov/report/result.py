@@ -262,15 +262,6 @@ class Result:
 
     @property
     def with_existing(self) -> tuple[Count, Count] | None:
-        """Branch coverage and MC/DC together with the user's own tests, if those were run."""
-        functions = self.functions
-        if not any(function.with_existing for function in functions):
-            return None
-        both = [f.with_existing or (f.branches, f.mcdc) for f in functions]
-        return Count.sum(pair[0] for pair in both), Count.sum(pair[1] for pair in both)
-
-    @property
-    def with_existing(self) -> tuple[Count, Count] | None:
         """Branches and MC/DC together with the user's own tests, if those were run."""
         functions = self.functions
         if not any(function.with_existing for function in functions):

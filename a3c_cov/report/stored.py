@@ -1,4 +1,4 @@
-"""Results as versioned JSON, whole or a file at a time, to carry them between machines."""
+"""Results and other dataclasses of plain data as versioned JSON, checked when it is read."""
 
 import dataclasses
 import json
@@ -8,15 +8,14 @@ from functools import cache
 from typing import Any, TypeVar
 
 from a3c_cov.core.errors import InputError
-from a3c_cov.report.result import FileResult, Result
 
 FORMAT = 1
 
-Stored = TypeVar("Stored", Result, FileResult)
+Stored = TypeVar("Stored")
 
 
-def dumps(value: Result | FileResult) -> str:
-    """Return all of a result, or of one file's part, as ASCII JSON."""
+def dumps(value: object) -> str:
+    """Return a dataclass as ASCII JSON."""
     document = {"format": FORMAT, type(value).__name__: value}
     return json.dumps(document, default=vars, separators=(",", ":"))
 
@@ -30,7 +29,9 @@ def loads(kind: type[Stored], text: str | bytes, origin: str) -> Stored:
             raise InputError(f"{origin}: has format {found}, and this version reads {FORMAT}")
         value: Stored = _revive(kind, document[kind.__name__])
     except (ValueError, TypeError, KeyError, RecursionError) as error:
-        raise InputError(f"{origin}: is damaged, or is not a stored result ({error})") from None
+        raise InputError(
+            f"{origin}: is damaged, or is not a stored {kind.__name__} ({error})"
+        ) from None
     return value
 
 
@@ -39,6 +40,8 @@ _hints = cache(typing.get_type_hints)
 
 def _revive(kind: Any, data: Any) -> Any:
     """Return `data` as a `kind`, checking every part of it."""
+    if kind is Any:
+        return data
     if kind in (str, int, bool):
         return _checked(kind, data)
     if kind is float:
@@ -50,6 +53,8 @@ def _revive(kind: Any, data: Any) -> Any:
         return [_revive(parts[0], item) for item in _checked(list, data)]
     if origin is dict:
         return {key: _revive(parts[1], item) for key, item in _checked(dict, data).items()}
+    if origin is tuple and parts[-1] is ...:
+        return tuple(_revive(parts[0], item) for item in _checked(list, data))
     if origin is tuple:
         return tuple(_revive(*pair) for pair in zip(parts, _checked(list, data), strict=True))
     hints = _hints(kind)

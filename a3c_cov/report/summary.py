@@ -7,13 +7,12 @@ from typing import Any
 from a3c_cov.report.result import DecisionResult, FileResult, FunctionResult, Result
 
 FORMAT = 1
-#: How the file begins.
-START = f'{{"format": {FORMAT}, "generator": "a3c_cov"'
 
 
 def render(result: Result) -> str:
     """Return the summary, with one line for each file and each function."""
     totals = {
+        "format": FORMAT,
         "seconds": round(result.seconds, 3),
         "search_seconds": round(sum(file.search_seconds for file in result.files), 3),
         "policy_seconds": round(sum(file.policy_seconds for file in result.files), 3),
@@ -35,7 +34,7 @@ def render(result: Result) -> str:
     members = [f'"{key}": {json.dumps(value)}' for key, value in totals.items()]
     for key, items in lists.items():
         members.append(f'"{key}": [' + ",".join(f"\n  {json.dumps(item)}" for item in items) + "]")
-    return ",\n ".join([START, *members]) + "}\n"
+    return "{\n " + ",\n ".join(members) + "}\n"
 
 
 def _file(file: FileResult) -> dict[str, Any]:

@@ -108,7 +108,7 @@ def _table(read: _Reader) -> _Reader:
     def read_all(value: Any, folder: Path, prefix: str = "") -> dict[str, Any]:
         if not isinstance(value, dict):
             raise ValueError(f"a table, not {value!r}")
-        table = {}
+        table: dict[str, Any] = {}
         for key, item in value.items():
             if isinstance(item, dict):  # `Lift.load = ...` is a dotted key in TOML
                 table |= read_all(item, folder, f"{prefix}{key}.")
@@ -138,6 +138,7 @@ _READERS: dict[str, _Reader] = {
     "link": _several(_path),
     "compile_commands": _path,
     "strict": _flag,
+    "mutation": _flag,
     "existing": _path,
     "diff": _text,
     "update": _flag,
