@@ -1,26 +1,23 @@
 """Run trials that the results file lacks, and the options that the commands share."""
 
 import argparse
-import contextlib
 import fnmatch
 import functools
 import itertools
-import os
-import platform
-import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 
-from a3c_cov.core.errors import A3cError, InputError
+from a3c_cov.core.errors import InputError
 from benchmarks import corpus, product
+from benchmarks.command import machine, positive, results_parser
 from benchmarks.corpus import Source, Subject
 from benchmarks.peers import crosshair, libfuzzer, pynguin
-from benchmarks.results import DEFAULT_PATH, Attempt, Budget, Results, Run, Trial
+from benchmarks.results import Attempt, Budget, Results, Run, Trial
 
 
 @dataclass(frozen=True)
@@ -58,24 +55,6 @@ def tool_named(name: str) -> Tool:
         if name in product.POLICIES or name in PEERS:
             raise InputError(f"{policy}: rename it, or its results would replace those of {name}")
     return Tool(name, product.version(policy), functools.partial(product.attempt, policy))
-
-
-def positive(text: str) -> int:
-    """Read a count from the command line."""
-    if not text.isdecimal() or int(text) == 0:
-        raise argparse.ArgumentTypeError(f"expected a whole number above 0, not {text!r}")
-    return int(text)
-
-
-def results_parser(description: str | None) -> argparse.ArgumentParser:
-    """Return a parser with the option that every command has."""
-    parser = argparse.ArgumentParser(
-        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument(
-        "--results", type=Path, default=DEFAULT_PATH, metavar="FILE", help="the file to add to"
-    )
-    return parser
 
 
 def trial_parser(description: str | None, seeds: int) -> argparse.ArgumentParser:
@@ -158,24 +137,3 @@ def _run(trial: Trial, tool: Tool, subject: Subject, keep: Path | None) -> Run:
     searched = None if made.search_seconds is None else round(made.search_seconds, 2)
     figures = (round(made.seconds, 1), made.executions, searched, made.problem)
     return Run(trial, tool.version, score.covered, score.total, score.passed, *figures)
-
-
-def machine() -> str:
-    """Describe the hardware and the interpreter."""
-    processor = platform.machine()
-    with contextlib.suppress(OSError):
-        if found := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):
-            processor = found[1]
-    return f"{os.cpu_count()} cores of {processor}, Python {platform.python_version()}"
-
-
-@contextlib.contextmanager
-def plain_errors() -> Iterator[None]:
-    """End a command with one message, and no traceback, on an expected error or Ctrl-C."""
-    try:
-        yield
-    except A3cError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
-    except KeyboardInterrupt:
-        sys.exit(130)

@@ -35,7 +35,7 @@ _OPTIONS = [
 
 
 def attempt(source: Source, budget: Budget, seed: int, scratch: Path) -> Attempt:
-    """Fuzz for CPU seconds or executions, then replay the corpus for gcov. Only fuzzing is timed."""
+    """Fuzz for CPU seconds or executions, then replay for gcov. Only fuzzing is timed."""
     if not shutil.which(CLANG):
         raise ToolError(f"libFuzzer needs the packages {CLANG} and libclang-rt-{VERSION}-dev")
     own_headers = f"-resource-dir={call([CLANG, '-print-resource-dir']).strip()}"
