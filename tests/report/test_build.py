@@ -1,0 +1,163 @@
+import pytest
+
+from a3c_cov.core.language import Existing, Mutant
+from a3c_cov.core.trace import Status, Trace
+from a3c_cov.report.build import Found
+from a3c_cov.report.result import Count, Point, Result
+
+
+def reasons(function):
+    return {(c.line, c.text, o.wanted): (o.why, o.reason) for c, o in function.uncovered}
+
+
+def test_figures_count_written_tests_only(dock):
+    dock.run(1, False, "test_light")
+    dock.run(101, True)
+    ship = dock.result().functions[0]
+    assert (ship.branches, ship.mcdc, ship.tests, ship.executions) == ((1, 10), (0, 2), 1, 2)
+    assert reasons(ship)[2, "express", True][0] == "dropped"
+    assert "found a pair" in ship.decisions[0].conditions[0].reason
+
+
+def test_an_outside_meter_gives_the_branch_figure(dock):
+    dock.run(1, False, "test_light")
+    dock.written.branches = {0: (1, 8)}
+    assert dock.result().functions[0].branches == (1, 8)
+
+
+def test_each_condition_names_the_two_tests_that_show_it(result):
+    file = result.files[0]
+    (decision,) = file.functions[0].decisions
+    pairs = [[decision.evaluations[row] for row in c.pair] for c in decision.conditions]
+    assert [[(e.values, e.outcome, file.tests[e.test].name) for e in pair] for pair in pairs] == [
+        [("F-", False, "test_light"), ("TT", True, "test_express")],
+        [("TF", False, "test_slow"), ("TT", True, "test_express")],
+    ]
+
+
+def test_a_near_miss_gives_its_input_and_operands(result):
+    assert reasons(result.functions[0])[3, "kilos == 7777", True] == (
+        "near",
+        "the closest input was `ship(7000, True)`, which tested 7000 == 7777; "
+        "the budget ran out after 4 executions",
+    )
+
+
+def test_a_nested_goal_names_the_first_obstacle(result):
+    assert reasons(result.functions[0])[5, "crate", False] == (
+        "behind",
+        "it lies behind `kilos == 7777` being true at line 3, which is not covered",
+    )
+
+
+@pytest.mark.parametrize(("status", "why"), [(Status.BLOCKED, "blocked"), (Status.CRASH, "fault")])
+def test_a_goal_behind_a_fault_says_what_happened(dock, status, why):
+    dock.run(101, True, "test_express")
+    dock.run(7777, True, status=status, detail="it went wrong", cause="line 4")
+    found_why, text = reasons(dock.result().functions[0])[3, "kilos == 7777", True]
+    assert found_why == why
+    assert "`ship(7777, True)`" in text
+    assert "it went wrong" in text
+
+
+def test_a_test_that_was_left_out_gives_the_writers_reason(dock):
+    dock.cases.append(dock.run(1, False))
+    dock.written.dropped[0] = "it fails now and then"
+    assert (
+        "it fails now and then" in reasons(dock.result().functions[0])[2, "kilos > 100", False][1]
+    )
+
+
+def test_a_missing_pair_says_which_evaluation_it_needs(dock):
+    dock.run(1, False, "test_light")
+    dock.run(101, False, "test_slow")
+    first, second = dock.result().functions[0].decisions[0].conditions
+    assert "needs an input with `kilos > 100` true, `express` true" in first.reason
+    assert second.reason.startswith("it is never true")
+
+
+def test_functions_that_were_never_called_are_skipped_with_the_cause(dock):
+    ship, send = dock.result().functions
+    assert (ship.status, ship.reason) == ("skipped", "the budget ran out before its turn came")
+    assert send.status == "skipped"
+    assert "makes a Port" in send.reason
+
+
+def test_a_failure_of_every_call_is_named(dock):
+    dock.run(1, False, status=Status.STUMBLED, detail="NameError: rate", cause="NameError 2")
+    assert dock.result().functions[0].reason == "every call failed: NameError: rate"
+    dock.run(2, False, "test_light")
+    assert dock.result().functions[0].reason is None
+
+
+def test_findings_are_grouped_by_cause_and_the_shrunk_one_is_shown(dock):
+    crash = {"status": Status.CRASH, "detail": "SIGSEGV", "cause": "line 4"}
+    dock.run(5, False, "test_oops", status=Status.STUMBLED, detail="KeyError", cause="line 7")
+    dock.run(500, False, **crash)
+    dock.run(6, False, status=Status.BLOCKED, detail="a precondition failed")
+    shrunk = Found(((0, (101, False)),), Trace(**crash), "findings/crash.py")
+    findings = dock.result(findings=[shrunk]).functions[0].findings
+    assert [(f.kind, f.call, f.reproducer, f.test) for f in findings] == [
+        ("crash", "ship(101, False)", "findings/crash.py", None),
+        ("exception", "ship(5, False)", None, "test_oops"),
+    ]
+
+
+def test_a_fault_in_the_final_checks_is_a_finding(dock):
+    dock.cases.append(dock.run(1, False))
+    dock.written.faults[0] = Trace(Status.UNDEFINED, detail="heap-buffer-overflow")
+    ship = dock.result().functions[0]
+    assert [(f.kind, f.detail) for f in ship.findings] == [("undefined", "heap-buffer-overflow")]
+    assert reasons(ship)[2, "kilos > 100", False][0] == "fault"
+
+
+def test_the_users_tests_are_counted_apart(dock):
+    dock.run(101, True, "test_express")
+    existing = Existing(covered=frozenset({1, 2}), vectors=frozenset({(0, 0)}))
+    ship = dock.result(existing=existing).functions[0]
+    assert (ship.branches, ship.mcdc) == ((3, 10), (0, 2))
+    assert ship.with_existing == ((4, 10), (1, 2))
+    assert reasons(ship)[2, "kilos > 100", False][0] == "existing"
+
+
+def test_only_judged_mutants_count(dock):
+    mutants = [Mutant(0, 2, "comparison", "kilos > 100", f"kilos {s} 100") for s in "<=!"]
+    file = dock.result(mutants=mutants, killed={0: True, 1: False}, only={0})
+    (ship,) = file.functions
+    assert (ship.mutants, file.unjudged_mutants) == ((1, 2), 1)
+    assert [survivor.after for survivor in ship.survivors] == ["kilos = 100"]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "# coding: latin-1\r\n# é\fx\r\n".encode("latin-1"),
+        "\ufeff# coding: utf-8\n# é\fx".encode(),
+    ],
+)
+def test_source_lines_are_numbered_as_the_compiler_does(dock, data):
+    dock.module.path.write_bytes(data)
+    first, second = dock.result().source
+    assert first.startswith("# coding")
+    assert second == "# é\fx"
+
+
+def test_long_progress_is_thinned_and_keeps_its_end(dock):
+    dock.campaign.progress = [(10.0 + n, n, n) for n in range(5000)]
+    file = dock.result(began=10.0)
+    assert len(file.progress) <= 400
+    assert Result([file, file]).progress[-1] == Point(4999.0, 9998, 9998)
+
+
+@pytest.mark.parametrize(
+    ("count", "text"),
+    [
+        ((9999, 10000), "99.9%"),
+        ((1, 10000), "0.1%"),
+        ((2, 2), "100%"),
+        ((0, 2), "0%"),
+        ((0, 0), "-"),
+    ],
+)
+def test_rounding_never_gives_a_false_100_or_0(count, text):
+    assert Count(*count).text == text

@@ -1,0 +1,117 @@
+import io
+import json
+import shutil
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from a3c_cov.core.errors import InputError
+from a3c_cov.core.types import Bytes, Choice, Field, Int, Record, Seq, Union
+from a3c_cov.report import cobertura, lcov, stored, summary, terminal
+from a3c_cov.report.result import Change, FileResult, Finding, Result
+from a3c_cov.report.text import value_text
+
+
+def printed(result, encoding="utf-8"):
+    stream = io.TextIOWrapper(io.BytesIO(), encoding)
+    terminal.show(result, stream)
+    stream.seek(0)
+    return [" ".join(line.split()) for line in stream]
+
+
+def test_summary_has_the_figures_the_gaps_and_the_pairs(result):
+    data = json.loads(summary.render(result))
+    assert (data["format"], data["seconds"], data["executions"]) == (1, 1.5, 4)
+    ship, send = data["functions"]
+    expected = {
+        "file": "dock.py",
+        "name": "ship",
+        "language": "python",
+        "status": "tested",
+        "reason": None,
+        "branches": [5, 10],
+        "mcdc": [2, 2],
+        "executions": 4,
+        "tests": 3,
+        "findings": [],
+    }
+    assert {key: ship[key] for key in expected} == expected
+    gap = ship["uncovered"][0]
+    assert (gap["line"], gap["condition"], gap["wanted"]) == (3, "kilos == 7777", True)
+    assert len(ship["uncovered"]) == 5
+    assert ship["pairs"][1]["false"] == {"test": "test_slow", "values": "TF", "outcome": False}
+    assert send["status"] == "skipped"
+
+
+def test_table_has_a_row_for_each_function_and_says_where_the_files_went(result):
+    result.files[0].stubs = ["read_sensor"]
+    result.files[0].changes = [Change("test_light", "1", "2")]
+    result.files.append(FileResult("bad.py", "python", "bad.py: line 3: invalid syntax"))
+    result.failed_gates = ["too little"]
+    lines = printed(result)
+    assert "ship 5/10 50.0% 2/2 100% 3" in lines
+    assert "send - - 0 skipped" in lines
+    assert "dock.py: read_sensor" in lines
+    assert "test_dock.py test_light: was 1, is 2 (kept; --update rewrites it)" in lines
+    assert "bad.py: line 3: invalid syntax" in lines
+    assert lines[-2:] == ["Report: generated_tests/report.html", "Failed: too little"]
+
+
+def test_the_targets_text_cannot_drive_the_terminal(result):
+    result.functions[0].findings = [Finding("crash", "ship('é')", "\x1b[2J[red]\ud800\nTotal")]
+    assert r"crash: ship('\xe9'): \x1b[2J[red]\ud800\nTotal" in printed(result, "ascii")
+
+
+@pytest.mark.skipif(not shutil.which("genhtml"), reason="needs the package lcov")
+def test_genhtml_reads_the_tracefile(result):
+    Path("lcov.info").write_text(lcov.render(result))
+    command = ["genhtml", "--branch-coverage", "-o", "html", "lcov.info"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "WARNING" not in done.stderr
+    for figure in ("4 of 8 lines", "1 of 2 functions", "5 of 10 branches"):
+        assert figure in done.stdout
+
+
+def test_functions_of_one_name_stay_apart_in_the_tracefile(result):
+    result.functions[1].name = "ship"
+    assert "FNDA:3,ship\nFNDA:0,ship@8\n" in lcov.render(result)
+
+
+def test_pycobertura_reads_the_xml(result):
+    pycobertura = pytest.importorskip("pycobertura")
+    Path("coverage.xml").write_text(cobertura.render(result))
+    report = pycobertura.Cobertura("coverage.xml")
+    assert (report.line_rate(), report.branch_rate("dock.py")) == (0.5, 0.5)
+    assert dict(report.line_statuses("dock.py")) == {
+        **dict.fromkeys([1, 2, 7], "hit"),
+        **dict.fromkeys([4, 5, 6, 8], "miss"),
+        3: "partial",
+    }
+
+
+def test_an_odd_path_forges_no_record(result):
+    result.files[0].path = 'a"<&\x01\nDA:1,1.py'
+    assert lcov.render(result).count("\nDA:1,") == 1
+    element = ElementTree.fromstring(cobertura.render(result).encode()).find(".//class")
+    assert element.get("filename") == r'a"<&\x01\nDA:1,1.py'
+
+
+def test_a_stored_result_comes_back_equal(result):
+    assert stored.loads(Result, stored.dumps(result), "result.json") == result
+
+
+@pytest.mark.parametrize(
+    "text", ["", "[]", '{"format": 2}', '{"format": 1, "Result": {"files": [{"path": 3}]}}']
+)
+def test_a_damaged_result_is_refused_by_name(text):
+    with pytest.raises(InputError, match=r"^result\.json: "):
+        stored.loads(Result, text, "result.json")
+
+
+def test_values_read_as_the_language_writes_them():
+    kind = Record([Field("name", Union([Choice(), Bytes()])), Field("sizes", Seq(Int()))])
+    assert value_text(kind, ((0, 0), (1, 2)), "c") == "(name=NULL, sizes=[1, 2])"
+    assert value_text(kind, ((1, b'a"\xff'), ()), "c") == r'(name="a\"\xff", sizes=[])'
+    assert value_text(Int(), 10**5000, "python") == "an integer of 16610 bits"

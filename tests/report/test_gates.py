@@ -1,0 +1,30 @@
+from a3c_cov.report.result import Count, FileResult, Finding
+from a3c_cov.run.gates import failed_gates
+
+
+def test_a_figure_on_its_gate_passes(result):
+    assert failed_gates(result, 50, 100, True) == []
+
+
+def test_each_gate_fails_on_its_own_figure(result):
+    ship = result.functions[0]
+    ship.mcdc = Count(9999, 10000)
+    ship.findings = [Finding("hang", "ship(0, True)", "no end")]
+    assert failed_gates(result) == []
+    assert failed_gates(result, 50.5, 100, True) == [
+        "branch coverage is 50.0% (5 of 10), below --fail-under 50.5",
+        "MC/DC is 99.9% (9999 of 10000), below --fail-under-mcdc 100",
+        "1 finding, with --fail-on-findings",
+    ]
+
+
+def test_the_users_own_tests_count(result):
+    result.functions[0].with_existing = Count(9, 10), Count(2, 2)
+    assert failed_gates(result, 90) == []
+
+
+def test_a_broken_file_is_no_way_to_pass(result):
+    result.files.append(FileResult("bad.py", "python", "bad.py: invalid syntax"))
+    assert failed_gates(result, 10) == [
+        "--fail-under 10 cannot be checked: 1 file could not be tested"
+    ]
