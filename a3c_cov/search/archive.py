@@ -1,8 +1,9 @@
 """The best tests found for one source file."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from a3c_cov.core.mcdc import Vector
 from a3c_cov.core.program import Goal, Module, SiteKind
@@ -146,7 +147,8 @@ class Archive:
 
     def entries(self) -> Iterator[Entry]:
         """Yield, once each, the tests that cover something, come closest, or are findings."""
-        groups = (self.covered, *self.vectors.values(), self.closest, *self.findings.values())
+        groups: list[Mapping[Any, Entry]] = [self.covered, *self.vectors.values(), self.closest]
+        groups += self.findings.values()
         yield from dict.fromkeys(entry for group in groups for entry in group.values())
 
     def branches(self, function: int) -> tuple[int, int]:

@@ -122,6 +122,12 @@ class Campaign:
         self._changed.update(sites[goal >> 1].function for goal in news.sighted)
         return news
 
+    def coverage(self, function: int) -> float:
+        """Return the share of a function's branches covered. With none, whether it was entered."""
+        covered, total = self.archive.branches(function)
+        entered = self.module.goals[function][0] in self.archive.covered
+        return covered / total if total else float(entered)
+
     def stalled_for(self) -> float:
         """Return the seconds of search since the last new goal or vector."""
         return self._stalled
@@ -140,8 +146,7 @@ class Campaign:
         for function in sorted(self._changed & self.efforts.keys()):
             effort = self.efforts[function]
             effort.aims = self._frontier.aims(function)
-            covered, total = self.archive.branches(function)
-            effort.coverage = covered / total if total else float(not effort.aims)
+            effort.coverage = self.coverage(function)
             self._enqueue(function)
         self._changed.clear()
         while self._queue:
@@ -186,7 +191,7 @@ class Campaign:
         self.executions += executions
 
     def charge(self, function: int, executed: int, steps: int, seconds: float) -> float:
-        """Account for a burst that has run, and return its share of the function's budget so far."""
+        """Account for a burst that has run, and return its share of the effort so far."""
         effort = self.efforts[function]
         work = seconds * 1e6 if self.budget.by_clock else 100 + 8 * executed + steps / 4
         effort.idle += executed

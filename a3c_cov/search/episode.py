@@ -49,7 +49,7 @@ class Effect(IntEnum):
 
 
 class Episode:
-    """Edits a test, a burst at a time, and keeps the changes that bring it no further from the aim."""
+    """Edits a test, a burst at a time, keeping the changes that take it no further from the aim."""
 
     def __init__(self, editor: Editor, runner: Runner, aim: Aim) -> None:
         self.campaign = campaign = editor.campaign

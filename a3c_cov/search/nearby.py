@@ -64,9 +64,10 @@ def _offset(module: Module, goal: Goal, entry: Entry) -> Obstacle:
     """Describe the way to the goal's bound as an equality, whose distance is 0 once it is there."""
     site = module.sites[goal >> 1]
     equality = dataclasses.replace(site, kind=SiteKind.EQ)
-    _, left, right = entry.trace.near.get(goal ^ 1) or entry.trace.near.get(goal) or (0, None, None)
-    if not (is_number(left) and is_number(right)):
+    reading = entry.trace.near.get(goal ^ 1) or entry.trace.near.get(goal)
+    if not (reading and is_number(reading[1]) and is_number(reading[2])):
         return Obstacle(equality)
+    _, left, right = reading
     sign, distance = _BESIDE[site.kind][goal & 1], None
     if sign and isinstance(left - right, float):
         margin = _FLOAT_MARGIN * min(1.0, abs(right) or 1.0)

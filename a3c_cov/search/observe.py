@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from a3c_cov.core.program import SiteKind
 from a3c_cov.core.trace import FAULT, Status
-from a3c_cov.core.types import Operand, Union
+from a3c_cov.core.types import Operand, Union, Value
 from a3c_cov.search.aims import Aim, AimKind
 from a3c_cov.search.campaign import Campaign
 from a3c_cov.search.edits.floats import holds_word
@@ -154,7 +154,7 @@ def anchors(episode: Episode) -> Floats:
         else (0, 0)
         for slot in position.slots
     ]
-    return np.clip(np.array(rows, np.float32) / SCALE, -25, 25)
+    return np.array(np.clip(np.divide(rows, SCALE), -25, 25), np.float32)
 
 
 def _aim_features(campaign: Campaign, aim: Aim, obstacle: Obstacle) -> tuple[float, ...]:
@@ -209,7 +209,7 @@ def _value_features(campaign: Campaign, slot: Slot, obstacle: Obstacle) -> tuple
     return 0, 0, 0, 0, not value, 0, 0, 0
 
 
-def _holds(value: str | bytes | tuple[Operand, ...], operand: Operand) -> bool:
+def _holds(value: Value, operand: Operand) -> bool:
     if isinstance(value, tuple):
         return operand in value
     if isinstance(operand, int) and 0 < operand < 256:

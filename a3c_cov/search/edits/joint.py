@@ -98,7 +98,8 @@ def _differences(
     if isinstance(kind, Int | Float):
         if here != there and is_number(here) and is_number(there):
             yield path, kind, here, there
+    elif isinstance(kind, Union) and here[0] != there[0]:
+        return
     elif isinstance(here, tuple) and len(here) == len(there) and here is not there:
-        if not isinstance(kind, Union) or here[0] == there[0]:
-            for index, part in children(kind, here):
-                yield from _differences(part, here[index], there[index], (*path, index))
+        for index, part in children(kind, here):
+            yield from _differences(part, here[index], there[index], (*path, index))

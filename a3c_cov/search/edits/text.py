@@ -318,7 +318,7 @@ def _at_each(rng: Random, text: str, seen: str, wanted: str) -> Strings:
     haystack = text
     if seen not in text and len(text.lower()) == len(text):
         haystack, seen = text.lower(), seen.lower()
-    places = []
+    places: list[int] = []
     place = haystack.find(seen)
     while place >= 0 and len(places) < 64:
         places.append(place)

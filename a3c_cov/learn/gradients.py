@@ -1,0 +1,111 @@
+"""From a rollout and the weights that made it to a clipped gradient."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from a3c_cov.learn import losses
+from a3c_cov.learn.backend import TENSORFLOW, tf
+from a3c_cov.learn.rollout import Batch, empty_batch
+from a3c_cov.learn.settings import Hyperparameters
+from a3c_cov.policy import network
+from a3c_cov.policy.network import Array, Design, Heads, Layers
+from a3c_cov.policy.trees import REACH
+from a3c_cov.policy.weights import Weights
+from a3c_cov.search.edits.table import Move
+from a3c_cov.search.observe import Floats
+from a3c_cov.search.slots import MAX_SLOTS
+
+
+class Losses(NamedTuple):
+    """What one update measured."""
+
+    value: float
+    policy: float
+    entropy: float
+    advantage: float
+    grad_norm: float
+    var_norm: float
+
+
+def unflatten(design: Design, vector: Array) -> Layers:
+    """Return the layers of a vector of weights."""
+    shapes = design.shapes()
+    parts = tf.split(vector, [int(np.prod(shape)) for shape in shapes.values()])
+    return {name: tf.reshape(part, shapes[name]) for name, part in zip(shapes, parts, strict=True)}
+
+
+def forward(layers: Layers, design: Design, batch: Batch, unroll: int) -> tuple[Heads, Array]:
+    """Return the heads at every step, and the rating of every step's aim."""
+    ops = TENSORFLOW
+    readouts = tf.gather(network.read_out(ops, layers, design, batch.windows), batch.places)
+    present = batch.present[..., None]
+    codes = network.encode(ops, layers, batch.state, batch.slots, present, readouts[:, :-1])
+
+    def by_time(steps: Array) -> list[Array]:
+        return list(tf.unstack(tf.reshape(steps, [-1, unroll, steps.shape[-1]]), axis=1))
+
+    memories = [batch.memory[::unroll]]
+    for inputs, continues in zip(
+        *map(by_time, (codes.state, batch.continues[:, None])), strict=True
+    ):
+        memories.append(network.recur(ops, layers, design, inputs, memories[-1] * continues))
+    memory = tf.reshape(tf.stack(memories[1:], axis=1), batch.memory.shape)
+    heads = network.decide(ops, layers, codes, memory, batch.pairs)
+    return heads, network.rate_aims(ops, layers, batch.aim, readouts[:, -1])
+
+
+def _discrete(layers: Layers, heads: Heads, batch: Batch) -> tuple[Array, Array]:
+    edits = tf.reshape(heads.edits, [-1, MAX_SLOTS * len(Move)])
+    logits = tf.concat([edits, heads.give_up[:, None]], axis=1)
+    logs, entropy = losses.categorical(logits, batch.allowed, batch.choice)
+    slot, move = batch.choice // len(Move), batch.choice % len(Move)
+    # Giving up is in no slot, so its one-hot row is all zeros and it has no length.
+    chosen = tf.one_hot(slot, MAX_SLOTS)
+    lengths = tf.reduce_sum(heads.lengths * chosen[..., None], axis=1)
+    lengths += tf.matmul(tf.one_hot(move, len(Move)), layers["out/length"])
+    length_logs, length_entropy = losses.categorical(lengths, True, batch.length)
+    edited = tf.reduce_sum(chosen, axis=1)
+    return logs + edited * length_logs, entropy + edited * length_entropy
+
+
+def _continuous(layers: Layers, heads: Heads, batch: Batch) -> tuple[Array, Array]:
+    mean, log_deviation = network.gaussian(TENSORFLOW, heads.row, batch.anchors)
+    return losses.normal(mean, log_deviation, batch.present, batch.row)
+
+
+class Gradients:
+    """One traced graph, which any number of workers may call at once with their own weights."""
+
+    def __init__(self, weights: Weights, settings: Hyperparameters) -> None:
+        self._design = weights.design
+        self._head = _continuous if weights.actions == "continuous" else _discrete
+        self._settings = settings
+        windows = np.zeros((1, REACH, 3 * weights.design.embedding), np.float32)
+        inputs = [weights.vector, *empty_batch(settings.rollout, windows)]
+        specs = [tf.TensorSpec(array.shape, array.dtype) for array in inputs]
+        specs[-1] = tf.TensorSpec((None, *windows.shape[1:]))
+        self._graph = tf.function(self._compute, autograph=False).get_concrete_function(*specs)
+
+    def __call__(self, weights: Weights, batch: Batch) -> tuple[Floats, Losses]:
+        """Return the gradient of the loss, clipped to `max_norm`."""
+        gradient, measures = self._graph(*map(tf.constant, (weights.vector, *batch)))
+        return gradient.numpy(), Losses(*measures.numpy().tolist())
+
+    def _compute(self, vector: Array, *arrays: Array) -> tuple[Array, Array]:
+        batch, settings = Batch(*arrays), self._settings
+        real = batch.present[:, 0]
+        with tf.GradientTape() as tape:
+            tape.watch(vector)
+            layers = unflatten(self._design, vector)
+            heads, ratings = forward(layers, self._design, batch, settings.unroll)
+            logs, entropies = self._head(layers, heads, batch)
+            policy = losses.policy_loss(logs, batch.advantage, real)
+            entropy = losses.weighted_mean(entropies, real)
+            value = losses.value_loss(heads.value, batch.target, real)
+            aim = losses.value_loss(ratings, batch.target, real * (1 - batch.continues))
+            total = policy - settings.entropy * entropy + settings.value * (value + 0.2 * aim)
+        gradient = tape.gradient(total, vector)
+        advantage = losses.weighted_mean(batch.advantage, real)
+        measures = [value, policy, entropy, advantage, tf.norm(gradient), tf.norm(vector)]
+        return tf.clip_by_norm(gradient, settings.max_norm), tf.stack(measures)

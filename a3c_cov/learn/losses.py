@@ -1,0 +1,39 @@
+"""Log-probabilities, entropies and losses: functions of arrays alone."""
+
+import math
+
+from a3c_cov.learn.backend import tf
+from a3c_cov.policy.network import Array
+
+#: Finite, so that a masked action's `0 * log(0)` is 0.
+_MASKED = -1e9
+_LOG_ROOT_TAU = 0.5 * math.log(math.tau)
+
+
+def categorical(logits: Array, allowed: Array, choice: Array) -> tuple[Array, Array]:
+    """Return each row's log-probability of its choice, and its entropy, over what is allowed."""
+    logs = tf.nn.log_softmax(tf.where(allowed, logits, _MASKED))
+    return tf.gather(logs, choice, batch_dims=1), -tf.reduce_sum(tf.exp(logs) * logs, axis=-1)
+
+
+def normal(mean: Array, log_deviation: Array, present: Array, row: Array) -> tuple[Array, Array]:
+    """Return each row's log-density, summed over its present slots, and their mean entropy."""
+    logs = -0.5 * tf.square((row - mean) * tf.exp(-log_deviation)) - log_deviation - _LOG_ROOT_TAU
+    entropy = tf.reduce_sum((log_deviation + _LOG_ROOT_TAU + 0.5) * present, axis=-1)
+    count = tf.maximum(tf.reduce_sum(present, axis=-1), 1)
+    return tf.reduce_sum(logs * present, axis=-1), entropy / count
+
+
+def weighted_mean(values: Array, weights: Array) -> Array:
+    """Return the mean of the values whose weight is 1, or 0 if there is none."""
+    return tf.reduce_sum(values * weights) / tf.maximum(tf.reduce_sum(weights), 1)
+
+
+def policy_loss(log_probability: Array, advantage: Array, weights: Array) -> Array:
+    """Return `-mean(log pi(a) * A)`. No gradient flows into the advantage."""
+    return -weighted_mean(log_probability * tf.stop_gradient(advantage), weights)
+
+
+def value_loss(value: Array, target: Array, weights: Array) -> Array:
+    """Return `mean((R - V)^2) / 2`. No gradient flows into the target."""
+    return 0.5 * weighted_mean(tf.square(tf.stop_gradient(target) - value), weights)

@@ -1,0 +1,114 @@
+"""A worker's latest steps, packed into arrays."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from a3c_cov.learn.returns import advantages
+from a3c_cov.learn.settings import Hyperparameters
+from a3c_cov.policy.actor import Decision
+from a3c_cov.policy.network import HIDDEN, PAIR_INPUTS
+from a3c_cov.policy.trees import TreeReader
+from a3c_cov.search.actions import Action, Edit, Row
+from a3c_cov.search.edits.table import Move
+from a3c_cov.search.observe import AIM_FEATURES, SLOT_FEATURES, STATE_FEATURES, Place
+from a3c_cov.search.slots import MAX_SLOTS
+
+
+@dataclass(slots=True)
+class Transition:
+    """A decision and what came of it."""
+
+    decision: Decision
+    action: Action
+    reward: float
+    #: See `advantages`.
+    final: float | None = None
+
+
+class Batch(NamedTuple):
+    """A rollout, a row a step, padded to `MAX_SLOTS`."""
+
+    state: Any
+    slots: Any
+    present: Any
+    pairs: Any
+    #: Of each slot and move, and last of giving up.
+    allowed: Any
+    #: The LSTM's state before the step, and 0 where the step begins an episode, else 1.
+    memory: Any
+    continues: Any
+    #: Rows of `windows`: for the condition, each slot, and last the aim.
+    places: Any
+    #: The index into `allowed` and the length that were chosen.
+    choice: Any
+    length: Any
+    anchors: Any
+    row: Any
+    aim: Any
+    advantage: Any
+    target: Any
+    #: Of every distinct place. This alone does not have a row a step.
+    windows: Any
+
+
+def empty_batch(steps: int, windows: Any) -> Batch:
+    """Return a batch of zeros."""
+
+    def zeros(*shape: int, kind: type = np.float32) -> Any:
+        return np.zeros((steps, *shape), kind)
+
+    return Batch(
+        state=zeros(len(STATE_FEATURES)),
+        slots=zeros(MAX_SLOTS, len(SLOT_FEATURES)),
+        present=zeros(MAX_SLOTS),
+        pairs=zeros(MAX_SLOTS, len(Move), PAIR_INPUTS),
+        allowed=zeros(MAX_SLOTS * len(Move) + 1, kind=np.bool_),
+        memory=zeros(2 * HIDDEN),
+        continues=zeros(),
+        places=zeros(MAX_SLOTS + 2, kind=np.int32),
+        choice=zeros(kind=np.int32),
+        length=zeros(kind=np.int32),
+        anchors=zeros(MAX_SLOTS, 2),
+        row=zeros(MAX_SLOTS),
+        aim=zeros(len(AIM_FEATURES)),
+        advantage=zeros(),
+        target=zeros(),
+        windows=windows,
+    )
+
+
+def pack(rollout: list[Transition], settings: Hyperparameters) -> Batch:
+    """Return the batch for a rollout whose last step has a `final`. A short one is padded."""
+    batch = empty_batch(settings.rollout, None)
+    batch.allowed[len(rollout) :, 0] = True
+    rows: dict[tuple[TreeReader, Place], int] = {}
+    for t, step in enumerate(rollout):
+        decision, action = step.decision, step.action
+        seen, reader = decision.seen, decision.reader
+        count = len(seen.slots)
+        batch.state[t], batch.memory[t] = seen.state, decision.before
+        batch.slots[t, :count], batch.pairs[t, :count] = seen.slots, decision.pairs
+        batch.present[t, :count] = 1
+        batch.allowed[t, : seen.mask.size] = seen.mask.ravel()
+        batch.allowed[t, -1] = seen.may_give_up
+        batch.places[t, : count + 1] = [
+            rows.setdefault((reader, p), len(rows)) for p in seen.places
+        ]
+        if decision.aim:
+            batch.aim[t] = decision.aim[0]
+            batch.places[t, -1] = rows.setdefault((reader, decision.aim[1]), len(rows))
+        else:
+            batch.continues[t] = 1
+        if isinstance(action, Edit):
+            batch.choice[t], batch.length[t] = action.slot * len(Move) + action.move, action.length
+        elif isinstance(action, Row):
+            batch.anchors[t, :count], batch.row[t, :count] = decision.anchors, action.numbers
+        else:
+            batch.choice[t] = MAX_SLOTS * len(Move)
+    values = [float(step.decision.heads.value) for step in rollout]
+    rewards, finals = [step.reward for step in rollout], [step.final for step in rollout]
+    gains = advantages(rewards, values, finals, settings.discount, settings.trace)
+    batch.advantage[: len(rollout)], batch.target[: len(rollout)] = gains, gains + values
+    return batch._replace(windows=np.array([reader.windows(place) for reader, place in rows]))

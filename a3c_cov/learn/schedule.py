@@ -1,0 +1,161 @@
+"""What a worker searches next: a file's own campaign, or a practice run.
+
+A file's own campaign yields its tests, but soon has nothing left to teach. A practice run starts a
+few of its functions again from nothing, on a small budget. What that finds is passed on.
+"""
+
+import contextlib
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import NamedTuple
+
+from a3c_cov.core.language import Runner, Subject
+from a3c_cov.search.campaign import Budget, Campaign
+from a3c_cov.search.choosers import Chooser
+from a3c_cov.search.driver import Step, steps
+
+#: Practice budgets, and how often each is drawn. A larger one takes more steps, and teaches less.
+_BUDGETS = {
+    Budget(25): 10,
+    Budget(100): 6,
+    Budget(400): 2,
+    Budget(until_stalled=True, by_clock=True): 1,
+}
+_PRACTICE_FUNCTIONS = 10
+#: Practice runs take turns by episode, so that one rollout holds several files.
+_LANES = 6
+#: A lane moves to another file after this many steps or seconds, and cuts a run at thrice that.
+_STAY_STEPS, _STAY_SECONDS = 500, 1.0
+_SLICE_SECONDS = 0.5
+#: The share of time for the files' own campaigns, while they progress and once they have stalled.
+_SHARE, _STALLED_SHARE, _STALLED_SECONDS = 0.7, 0.25, 3.0
+_MAX_RUNNERS = 12
+
+
+@dataclass(eq=False)
+class Task:
+    """A file to learn on."""
+
+    #: Unique in the run, and the same after `--resume`.
+    name: str
+    subject: Subject
+    campaign: Campaign
+
+
+class Turn(NamedTuple):
+    """A step, and where it was taken."""
+
+    task: Task
+    step: Step
+
+    @property
+    def practice(self) -> bool:
+        """Whether it was in a practice run."""
+        return self.step.episode.campaign is not self.task.campaign
+
+
+def practice_campaign(task: Task, budget: Budget, rng: Random) -> Campaign:
+    """Return a fresh campaign on a few neighbouring functions of the task."""
+    functions = list(task.campaign.efforts)
+    first = rng.randrange(max(1, len(functions) - _PRACTICE_FUNCTIONS + 1))
+    return Campaign(task.campaign.graph, budget, set(functions[first:][:_PRACTICE_FUNCTIONS]))
+
+
+@dataclass
+class Schedule:
+    """One worker's children, and the order in which it takes episodes."""
+
+    tasks: Sequence[Task]
+    chooser: Chooser
+    rng: Random
+    deadline: Callable[[], float]
+    #: Told of each practice run that has ended.
+    on_practised: Callable[[Task, Campaign], None]
+
+    def to_the_end(self, first: int) -> Generator[Turn, None, None]:
+        """Work through each file's own campaign, from task `first` on, with no eye on the clock."""
+        for task in (*self.tasks[first:], *self.tasks[:first]):
+            if not task.campaign.done() and self._has_time():
+                with contextlib.closing(task.subject.start()) as runner:
+                    yield from self._turns(task, task.campaign, runner, self.deadline)
+
+    def mixed(self, own: bool) -> Generator[Turn, None, None]:
+        """Practise until the deadline; with `own`, in turn with the files' own campaigns."""
+        runners: OrderedDict[Task, Runner] = OrderedDict()
+        lanes = {self._lane(): 0.0 for _ in range(_LANES)}
+        credit = 0.0
+        try:
+            while self._has_time():
+                task, share = self._neediest() if own else (None, 0.0)
+                began = time.monotonic()
+                if task and credit >= 0:
+                    yield from self._slice(task, runners)
+                    credit -= (time.monotonic() - began) * (1 - share)
+                while credit <= 0 and self._has_time():
+                    began, lane = time.monotonic(), min(lanes, key=lanes.__getitem__)
+                    for turn in lane:
+                        yield turn
+                        if turn.step.outcome.ended:
+                            break
+                    lanes[lane] += (spent := time.monotonic() - began)
+                    credit += spent * (share or 1.0)
+                credit = 0.0
+        finally:
+            for item in (*lanes, *runners.values()):
+                item.close()  # type: ignore[attr-defined]
+
+    def _has_time(self) -> bool:
+        return time.monotonic() < self.deadline()
+
+    def _neediest(self) -> tuple[Task | None, float]:
+        open_tasks = [task for task in self.tasks if not task.campaign.done()]
+        if not open_tasks:
+            return None, 0.0
+        task = min(open_tasks, key=lambda t: t.campaign.stalled_for() + self.rng.random() / 4)
+        return task, _SHARE if task.campaign.stalled_for() < _STALLED_SECONDS else _STALLED_SHARE
+
+    def _slice(self, task: Task, runners: OrderedDict[Task, Runner]) -> Iterator[Turn]:
+        if task not in runners:
+            if len(runners) == _MAX_RUNNERS:
+                runners.popitem(last=False)[1].close()
+            runners[task] = task.subject.start()
+        runners.move_to_end(task)
+        end = time.monotonic() + _SLICE_SECONDS
+        return self._turns(task, task.campaign, runners[task], lambda: min(end, self.deadline()))
+
+    def _turns(
+        self, task: Task, campaign: Campaign, runner: Runner, deadline: Callable[[], float]
+    ) -> Iterator[Turn]:
+        for step in steps(campaign, runner, self.chooser, self.rng, deadline):
+            yield Turn(task, step)
+
+    def _lane(self) -> Generator[Turn, None, None]:
+        while self._has_time():
+            task = self.rng.choice(self.tasks)
+            with contextlib.closing(task.subject.start()) as runner:
+                stay = 0.0
+                while stay < 1 and self._has_time():
+                    stay += yield from self._practise(task, runner)
+
+    def _practise(self, task: Task, runner: Runner) -> Generator[Turn, None, float]:
+        """Make one practice run, and return how much of a lane's stay it took."""
+        (budget,) = self.rng.choices(list(_BUDGETS), list(_BUDGETS.values()))
+        campaign, stay = practice_campaign(task, budget, self.rng), 0.1
+        runner.forget()
+        for turn in self._turns(task, campaign, runner, self.deadline):
+            outcome = turn.step.outcome
+            with task.campaign.lock:
+                task.campaign.reserve(turn.step.episode.aim.function, outcome.executed)
+                for entry, news in outcome.runs:
+                    if news.goals or news.vectors:
+                        task.campaign.record(entry)
+            yield turn
+            stay += max(1 / _STAY_STEPS, outcome.seconds / _STAY_SECONDS)
+            if outcome.ended and stay > 3:
+                break
+        if self._has_time():
+            self.on_practised(task, campaign)
+        return stay

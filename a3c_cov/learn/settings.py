@@ -1,0 +1,24 @@
+"""The numbers that A3C runs with."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Hyperparameters:
+    """Research settings. The command line leaves them as they are."""
+
+    #: A rollout is `segments` stretches of `unroll` steps; gradients flow back within a stretch.
+    segments: int = 8
+    unroll: int = 8
+    discount: float = 0.9
+    #: GAE's lambda.
+    trace: float = 0.6
+    entropy: float = 0.006
+    value: float = 0.5
+    learning_rate: float = 0.001
+    max_norm: float = 1.0
+
+    @property
+    def rollout(self) -> int:
+        """The steps that one gradient is worked out from."""
+        return self.segments * self.unroll

@@ -1,0 +1,115 @@
+"""The chooser that a network steers. It needs NumPy alone."""
+
+from dataclasses import dataclass
+from random import Random
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from a3c_cov.policy import network
+from a3c_cov.policy.network import HIDDEN, NUMPY, Heads
+from a3c_cov.policy.trees import TreeReader
+from a3c_cov.policy.weights import Weights
+from a3c_cov.search.actions import Action, Edit, Row
+from a3c_cov.search.aims import Aim
+from a3c_cov.search.campaign import Campaign
+from a3c_cov.search.choosers import sample
+from a3c_cov.search.edits.table import Move
+from a3c_cov.search.episode import Episode
+from a3c_cov.search.observe import Floats, Observation, Place, anchors, observe, observe_aims
+from a3c_cov.search.rules import rule_scores
+
+#: An aim that promises this much more return than another is chosen `e` times as often.
+_AIM_TEMPERATURE = 0.05
+_RULES_SCALE = 0.5
+_BLANK = np.zeros(2 * HIDDEN, np.float32)
+
+
+@dataclass(slots=True)
+class Decision:
+    """One step as the network saw it: all that is needed to learn from it, or to show it."""
+
+    seen: Observation
+    reader: TreeReader
+    #: `[slot, move, input]`
+    pairs: Floats
+    #: The LSTM's state before and after.
+    before: Floats
+    after: Floats
+    heads: Heads
+    #: At an episode's first step: the features of its aim, and the place of the aim's condition.
+    aim: tuple[Floats, Place] | None = None
+    anchors: Floats | None = None
+
+    def logits(self) -> Floats:
+        """Return the masked logit of each slot and move, row by row, and last that of giving up."""
+        logits = np.empty(self.seen.mask.size + 1, np.float32)
+        logits[:-1] = np.where(self.seen.mask, self.heads.edits, -np.inf).ravel()
+        logits[-1] = self.heads.give_up if self.seen.may_give_up else -np.inf
+        return logits
+
+
+class Actor:
+    """Samples aims and actions from a set of weights."""
+
+    def __init__(self, weights: Weights) -> None:
+        #: The latest decision.
+        self.decision: Decision | None = None
+        self._readers: WeakKeyDictionary[Campaign, TreeReader] = WeakKeyDictionary()
+        self._aim: tuple[Floats, Place] | None = None
+        self.use(weights)
+
+    def use(self, weights: Weights) -> None:
+        """Act by other weights, with the same embeddings, from now on."""
+        self.weights = weights
+        self._layers = weights.layers()
+        self._readouts: WeakKeyDictionary[Campaign, dict[Place, Floats]] = WeakKeyDictionary()
+
+    def aim(self, campaign: Campaign, aims: list[Aim], rng: Random) -> Aim:
+        """Choose an aim by the return that it promises."""
+        features, sites = observe_aims(campaign, aims), campaign.module.sites
+        places = [(a.function, "", sites[a.route[-1] >> 1].node if a.route else 0) for a in aims]
+        choice = 0
+        if len(aims) > 1:
+            ratings = network.rate_aims(NUMPY, self._layers, features, self._read(campaign, places))
+            choice = sample(ratings / _AIM_TEMPERATURE, rng)
+        self._aim = features[choice], places[choice]
+        return aims[choice]
+
+    def act(self, episode: Episode) -> Action:
+        """Sample from the head that the weights were trained for."""
+        self.decision = decision = self.consider(episode)
+        rng, heads = episode.rng, decision.heads
+        decision.aim, self._aim = self._aim, None
+        if self.weights.actions == "continuous":
+            decision.anchors = anchors(episode)
+            mean, spread = network.gaussian(NUMPY, heads.row, decision.anchors)
+            return Row((mean + np.exp(spread) * [rng.gauss() for _ in mean]).tolist())
+        slot, move = divmod(sample(decision.logits(), rng), len(Move))
+        if slot == len(decision.seen.slots):
+            return None
+        length = sample(heads.lengths[slot] + self._layers["out/length"][move], rng)
+        return Edit(slot, Move(move), length)
+
+    def consider(self, episode: Episode) -> Decision:
+        """Run the network on an episode as it stands, changing nothing."""
+        seen, layers = observe(episode), self._layers
+        before = self.decision.after if episode.steps and self.decision else _BLANK
+        readouts = self._read(episode.campaign, seen.places)
+        pairs = np.concatenate([seen.pairs, rule_scores(seen)[..., None] * _RULES_SCALE], axis=-1)
+        codes = network.encode(NUMPY, layers, seen.state, seen.slots, 1, readouts)
+        after = network.recur(NUMPY, layers, self.weights.design, codes.state, before)
+        heads = network.decide(NUMPY, layers, codes, after, pairs)
+        return Decision(seen, self._readers[episode.campaign], pairs, before, after, heads)
+
+    def _read(self, campaign: Campaign, places: list[Place]) -> Floats:
+        """Return the tree's readout at each place, each worked out once for these weights."""
+        if (known := self._readouts.get(campaign)) is None:
+            known = self._readouts[campaign] = {}
+            if campaign not in self._readers:
+                self._readers[campaign] = TreeReader(campaign.module, self.weights.embeddings)
+        if new := [place for place in dict.fromkeys(places) if place not in known]:
+            windows = np.array([self._readers[campaign].windows(place) for place in new])
+            readouts = network.read_out(NUMPY, self._layers, self.weights.design, windows)
+            known.update(zip(new, readouts, strict=True))
+        return np.array([known[place] for place in places])

@@ -1,0 +1,158 @@
+"""The network, written once over the few operations that NumPy and TensorFlow both supply.
+
+Every function takes any leading batch dimensions: none when acting, and two when learning.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from a3c_cov.policy.embeddings import WIDTH
+from a3c_cov.search.campaign import LENGTHS
+from a3c_cov.search.edits.table import Move
+from a3c_cov.search.observe import AIM_FEATURES, PAIR_FEATURES, SLOT_FEATURES, STATE_FEATURES
+
+Array: TypeAlias = Any
+Layers: TypeAlias = Mapping[str, Array]
+
+HIDDEN, READOUT = 48, 16
+#: Those of `observe`, then the score that the hand-written rules give.
+PAIR_INPUTS = len(PAIR_FEATURES) + 1
+
+
+class Ops(NamedTuple):
+    """An array namespace."""
+
+    #: `[..., n] x [n, m] -> [..., m]`
+    dot: Callable[[Array, Array], Array]
+    tanh: Callable[[Array], Array]
+    relu: Callable[[Array], Array]
+    #: Along the last axis.
+    join: Callable[[list[Array]], Array]
+    #: Along the last axis but one.
+    pool: Callable[[Array], Array]
+    #: `[..., s, m, k] x [..., k] -> [..., s, m]`
+    weigh: Callable[[Array, Array], Array]
+
+
+NUMPY = Ops(
+    dot=np.dot,
+    tanh=np.tanh,
+    relu=lambda x: np.maximum(x, 0),
+    join=lambda parts: np.concatenate(parts, axis=-1),
+    pool=lambda x: np.maximum.reduce(x, axis=-2),
+    weigh=lambda x, weights: x.reshape(-1, len(weights)).dot(weights).reshape(x.shape[:-1]),
+)
+
+
+@dataclass(frozen=True)
+class Design:
+    """The parts that a network has. Ablations switch them off."""
+
+    tree: bool = True
+    lstm: bool = True
+    embedding: int = WIDTH
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        """Return the shape of each layer. Those under `out/` start at zero."""
+        slot, state, moves = len(SLOT_FEATURES) + READOUT, len(STATE_FEATURES) + READOUT, len(Move)
+        dense = {
+            "convolution": (3 * self.embedding, READOUT),
+            "slot": (slot, HIDDEN),
+            "trunk": (state + HIDDEN, HIDDEN),
+            "lstm": (2 * HIDDEN, 4 * HIDDEN),
+            "context": (HIDDEN, HIDDEN),
+            "aim": (len(AIM_FEATURES) + READOUT, HIDDEN),
+            "out/aim": (HIDDEN, 1),
+            "out/slot": (HIDDEN + slot, moves + len(LENGTHS) + 4),
+            "out/trunk": (HIDDEN + state, moves + len(LENGTHS) + PAIR_INPUTS + 2),
+        }
+        biases = {f"{name}/bias": shape[1:] for name, shape in dense.items()}
+        return {**dense, **biases, "out/length": (moves, len(LENGTHS))}
+
+
+class Codes(NamedTuple):
+    """An observation, encoded, beside the inputs that also reach the heads directly."""
+
+    slot_inputs: Array
+    slots: Array
+    state_inputs: Array
+    state: Array
+
+
+class Heads(NamedTuple):
+    """The network's outputs. Logits are not masked."""
+
+    #: `[slot, move]`
+    edits: Array
+    give_up: Array
+    #: `[slot, length]`; the chosen move adds its row of the layer `out/length`.
+    lengths: Array
+    #: `[slot, 4]`: see `gaussian`.
+    row: Array
+    value: Array
+
+
+def _dense(ops: Ops, layers: Layers, name: str, inputs: Array) -> Array:
+    return ops.dot(inputs, layers[name]) + layers[name + "/bias"]
+
+
+def read_out(ops: Ops, layers: Layers, design: Design, windows: Array) -> Array:
+    """Convolve the windows at a place, and keep each feature's maximum."""
+    pooled = ops.pool(ops.tanh(_dense(ops, layers, "convolution", windows)))
+    return pooled if design.tree else pooled * 0
+
+
+def encode(
+    ops: Ops, layers: Layers, state: Array, slots: Array, present: Array, readouts: Array
+) -> Codes:
+    """Encode each slot with its uses, and the state with the condition and the slots.
+
+    `present` is 1 for a slot and 0 for padding.
+    """
+    slot_inputs = ops.join([slots, readouts[..., 1:, :]])
+    slot_codes = ops.relu(_dense(ops, layers, "slot", slot_inputs))
+    state_inputs = ops.join([state, readouts[..., 0, :]])
+    inputs = ops.join([state_inputs, ops.pool(slot_codes * present)])
+    return Codes(
+        slot_inputs, slot_codes, state_inputs, ops.relu(_dense(ops, layers, "trunk", inputs))
+    )
+
+
+def recur(ops: Ops, layers: Layers, design: Design, inputs: Array, memory: Array) -> Array:
+    """Take one LSTM step. `memory` is the output, then the cell."""
+    if not design.lstm:
+        return memory
+    raw = ops.tanh(_dense(ops, layers, "lstm", ops.join([inputs, memory[..., :HIDDEN]])))
+    gates = raw[..., HIDDEN:] * 0.5 + 0.5  # a sigmoid, of twice its input
+    kept = gates[..., :HIDDEN] * memory[..., HIDDEN:]
+    cell = kept + gates[..., HIDDEN : 2 * HIDDEN] * raw[..., :HIDDEN]
+    return ops.join([gates[..., 2 * HIDDEN :] * ops.tanh(cell), cell])
+
+
+def decide(ops: Ops, layers: Layers, codes: Codes, memory: Array, pairs: Array) -> Heads:
+    """Apply the heads."""
+    trunk = codes.state + memory[..., :HIDDEN]
+    slots = ops.relu(codes.slots + _dense(ops, layers, "context", trunk)[..., None, :])
+    each = _dense(ops, layers, "out/slot", ops.join([slots, codes.slot_inputs]))
+    whole = _dense(ops, layers, "out/trunk", ops.join([trunk, codes.state_inputs]))
+    moves, discrete = len(Move), len(Move) + len(LENGTHS)
+    logits = each[..., :discrete] + whole[..., None, :discrete]
+    edits = logits[..., :moves] + ops.weigh(pairs, whole[..., discrete:-2])
+    return Heads(edits, whole[..., -2], logits[..., moves:], each[..., discrete:], whole[..., -1])
+
+
+def gaussian(ops: Ops, row: Array, anchors: Array) -> tuple[Array, Array]:
+    """Return each slot's mean and log deviation. The mean may lean on either of its anchors."""
+    leaning = (
+        ops.tanh(row[..., 2] + 0.5) * anchors[..., 0] + ops.tanh(row[..., 3]) * anchors[..., 1]
+    )
+    return row[..., 0] + leaning, 3 * ops.tanh(row[..., 1] / 3 + 0.35) - 1
+
+
+def rate_aims(ops: Ops, layers: Layers, aims: Array, readouts: Array) -> Array:
+    """Return the return that an episode on each aim is expected to bring."""
+    hidden = ops.relu(_dense(ops, layers, "aim", ops.join([aims, readouts])))
+    return _dense(ops, layers, "out/aim", hidden)[..., 0]
