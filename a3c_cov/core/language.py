@@ -127,10 +127,11 @@ class Mutator(Protocol):
     mutants: Sequence[Mutant]
 
     def kills(
-        self, tests: Sequence[Test], mutants: Sequence[int], deadline: float
+        self, tests: Sequence[Test], mutants: Mapping[int, Sequence[int]], deadline: float
     ) -> dict[int, int | None]:
         """Map each mutant to the first test that would fail on it once written, or to `None`.
 
+        `mutants` gives for each the indices of the tests to try on it, in order.
         A hang or a crash of the mutant is a failure. A test that ends in a fault on the unchanged
         code kills nothing. Mutants that were not judged by `deadline` are left out.
         """
