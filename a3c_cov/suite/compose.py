@@ -14,10 +14,10 @@ from a3c_cov.search.nearby import boundary_entries
 from a3c_cov.suite.cases import arrange
 from a3c_cov.suite.findings import shrunk_findings
 from a3c_cov.suite.lab import Lab
-from a3c_cov.suite.mutants import ROUNDS, Hunt, keeps_manner
+from a3c_cov.suite.mutants import ROUNDS, Hunt
 from a3c_cov.suite.needs import Need, NeedKind, Needs
 from a3c_cov.suite.select import cover, prune
-from a3c_cov.suite.shrink import first_that, shrink
+from a3c_cov.suite.shrink import keeps_manner, shrink
 
 _BOUNDARY_RUNS = 400
 _SHRINK_RUNS = 600
@@ -75,7 +75,7 @@ class Composer:
         killers = hunt.killers if hunt else {}
         tests = self._pruned([*tests, *lucky], killers)
         suite.cases = arrange(lab.module, self._brief.earlier, tests, self._edges)
-        suite.killers = {mutant: killer and killer.test for mutant, killer in killers.items()}
+        suite.killers = {mutant: by.test if by else None for mutant, by in killers.items()}
         suite.findings = shrunk_findings(lab, self._brief.functions)
         return suite
 
@@ -130,7 +130,7 @@ class Composer:
         def serves(run: Entry) -> bool:
             return keeps_manner(run, entry) and all(needs.meets(run, need) for need in duties)
 
-        return shrink(self._lab, entry, first_that(serves), self._lab.count(_SHRINK_RUNS, 8))
+        return shrink(self._lab, entry, serves, self._lab.count(_SHRINK_RUNS, 8))
 
     def _hunt(self, tests: list[Entry], suite: Suite) -> Hunt | None:
         lab, brief = self._lab, self._brief

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from a3c_cov.core.trace import Status
 from a3c_cov.search.archive import Entry
 from a3c_cov.suite.lab import Lab
-from a3c_cov.suite.shrink import first_that, shrink
+from a3c_cov.suite.shrink import shrink
 
 _SHRINK_RUNS = 300
 
@@ -31,7 +31,7 @@ def _shrunk(lab: Lab, entry: Entry) -> Entry:
     def alike(run: Entry) -> bool:
         return _cause(run) == _cause(entry) and run.test[-1][0] == entry.test[-1][0]
 
-    return shrink(lab, entry, first_that(alike), lab.count(_SHRINK_RUNS, 4))
+    return shrink(lab, entry, alike, lab.count(_SHRINK_RUNS, 4))
 
 
 def _cause(entry: Entry) -> tuple[Status, str]:

@@ -1,20 +1,31 @@
-"""Judge a suite by its mutants, and search for tests that tell the survivors apart."""
+"""Judge a suite by its mutants, and search for tests that tell the survivors apart.
+
+A request to a mutator may cost a compilation, so each step works on many mutants at once.
+"""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
 
 from a3c_cov.core.language import Mutant, Mutator
 from a3c_cov.core.program import Goal, Module, SiteKind
 from a3c_cov.search.archive import Entry
 from a3c_cov.search.nearby import neighbours
 from a3c_cov.suite.lab import Lab, price
-from a3c_cov.suite.shrink import shrink
+from a3c_cov.suite.shrink import keeps_manner, simpler_tests
 
 #: Variants tried in each round on the survivors of one place. Most that outlive the first round
 #: change nothing that a test could see, so the later ones are only for a run with time to spare.
-ROUNDS = (48, 160, 480)
+ROUNDS = (32, 96, 300)
+#: Tests in one request, and tests of the suite that are tried on one mutant.
+_BATCH, _MAX_TRIED = 400, 200
 _BASES = 4
-_SHRINK_RUNS = 120
+_SIMPLER = 16
+
+#: Goals of which a test must cover one to get to a mutant.
+Way = tuple[Goal, ...]
+#: Some mutants, and the tests to try on them, in order.
+Trial = tuple[Sequence[int], Sequence[Entry]]
 
 
 class Hunt:
@@ -23,117 +34,127 @@ class Hunt:
     def __init__(self, lab: Lab, mutator: Mutator, functions: Collection[int]) -> None:
         #: The mutants that have been judged. `None` stands for a survivor.
         self.killers: dict[int, Entry | None] = {}
-        #: The tests that were added, each with the mutant that it was made for.
-        self.added: dict[Entry, Mutant] = {}
         self._lab = lab
         self._mutator = mutator
-        self._mutants: dict[int, list[int]] = defaultdict(list)
+        self._places: dict[Way, list[int]] = defaultdict(list)
         for index, mutant in enumerate(mutator.mutants):
             if mutant.function in functions:
-                self._mutants[mutant.function].append(index)
-        #: The suite's tests that enter each function, those about it first.
-        self._tests: dict[int, list[Entry]] = defaultdict(list)
+                self._places[_way_to(lab.module, mutant)].append(index)
+        self._suite: list[Entry] = []
+        self._takers: dict[Goal, list[Entry]] = {}
+
+    @property
+    def added(self) -> list[Entry]:
+        """The tests that were found for survivors of the suite."""
+        known = set(self._suite)
+        return [e for e in dict.fromkeys(self.killers.values()) if e and e not in known]
 
     def judge(self, suite: Sequence[Entry]) -> None:
         """Run the suite against the mutants that it reaches."""
-        sites = self._lab.module.sites
-        for entry in suite:
-            for function in {sites[goal >> 1].function for goal in entry.trace.covered}:
-                self._tests[function].append(entry)
-        for function, mutants in self._mutants.items():
-            tests = self._tests[function]
-            tests.sort(key=lambda entry: (entry.test[-1][0] != function, entry.trace.steps))
-            covered = {goal for entry in tests for goal in entry.trace.covered}
-            reached = [m for m in mutants if not covered.isdisjoint(self._way_to(m))]
-            self.killers.update(dict.fromkeys(set(mutants) - set(reached)))
-            self.killers.update(self._kills(tests, reached))
+        self._suite, self._takers = list(suite), _by_goal(suite)
+        trials = [(group, _reaching(self._takers, way)) for way, group in self._places.items()]
+        self.killers.update(
+            (mutant, None) for group, some in trials if not some for mutant in group
+        )
+        self.killers.update(self._kills(trials))
 
     def pursue(self, rounds: int) -> None:
-        """Add tests that kill survivors."""
+        """Add tests that kill survivors, and make those simpler."""
         for usual in ROUNDS[:rounds]:
-            runs = self._lab.count(usual, usual / ROUNDS[0] / 2)
-            for function in self._mutants:
-                places: dict[tuple[Goal, ...], list[int]] = defaultdict(list)
-                for mutant in self._survivors(function):
-                    places[self._way_to(mutant)].append(mutant)
-                for way, mutants in places.items():
-                    self._pursue_place(function, way, mutants, runs)
-        self._credit_added_tests()
+            runs = self._lab.count(usual, usual / ROUNDS[0])
+            with self._lab.share(0.7):
+                found = self._credit(self._survivor_trials(runs))
+            for _ in range(rounds):
+                found = self._credit(self._simpler_trials(found))
+            # A test that kills several mutants takes over from those that kill one each.
+            takers = _by_goal(self.added)
+            self._credit((group, _reaching(takers, way)) for way, group in self._places.items())
 
-    def _pursue_place(
-        self, function: int, way: tuple[Goal, ...], mutants: list[int], runs: int
-    ) -> None:
+    def _survivor_trials(self, runs: int) -> Iterator[Trial]:
+        for way, group in self._places.items():
+            survivors = [mutant for mutant in group if self.killers.get(mutant, True) is None]
+            if survivors and (bases := _reaching(self._takers, way)) and not self._lab.spent():
+                mutant = self._mutator.mutants[survivors[0]]
+                yield survivors, self._candidates(mutant, way, bases, runs)
+
+    def _candidates(self, mutant: Mutant, way: Way, bases: list[Entry], runs: int) -> list[Entry]:
+        """Return new tests that get to a mutant and are as good a kind as `bases`, simplest first."""
+
         def reaches(entry: Entry) -> bool:
             return not entry.trace.covered.isdisjoint(way)
 
-        lab = self._lab
-        mutants = [mutant for mutant in mutants if self.killers[mutant] is None]
-        bases = list(filter(reaches, self._tests[function]))
-        if not (mutants and bases) or lab.spent():
-            return
-        best = min(entry.rank[:2] for entry in bases)
-        archived = list(filter(reaches, lab.campaign.archive.starts.get(function, ())))
-        bases = [*_some(lab, bases, _BASES), *_some(lab, archived, _BASES // 2)]
-        site = self._mutator.mutants[mutants[0]].site
-        tests = [entry.test for entry in bases]
+        lab, best = self._lab, min(entry.rank[:2] for entry in bases)
+        archived = list(filter(reaches, lab.campaign.archive.starts.get(mutant.function, ())))
+        others = _some(lab, archived, _BASES // 2)
+        bases = [*_some(lab, bases, _BASES), *others]
+        tests = [entry.test for entry in others]
         for base in bases:
-            count = runs // len(bases) // price(base.trace)
-            tests += neighbours(lab.campaign, base.test, site, lab.rng, count) if count else ()
-        most = 4 * max(price(base.trace) for base in bases)
+            if count := -(-runs // len(bases)) // price(base.trace):
+                tests += neighbours(lab.campaign, base.test, mutant.site, lab.rng, count)
+        dearest = 4 * max(price(base.trace) for base in bases)
+        usable = [
+            run
+            for run in lab.run(list(dict.fromkeys(tests)))
+            if run.rank[:2] <= best and reaches(run) and price(run.trace) <= dearest
+        ]
+        return sorted(usable, key=lambda entry: (entry.trace.status, entry.rank))
 
-        def usable(entry: Entry) -> bool:
-            return entry.rank[:2] <= best and reaches(entry) and price(entry.trace) <= most
+    def _simpler_trials(self, killers: dict[int, Entry]) -> Iterator[Trial]:
+        victims: dict[Entry, list[int]] = defaultdict(list)
+        for mutant, killer in killers.items():
+            victims[killer].append(mutant)
+        for killer, mutants in victims.items():
+            tests = islice(
+                simpler_tests(self._lab.module, killer.test), self._lab.count(_SIMPLER, 1)
+            )
+            runs = [run for run in self._lab.run(list(tests)) if keeps_manner(run, killer)]
+            yield mutants, sorted(runs, key=lambda entry: entry.rank)
 
-        tried = sorted(filter(usable, lab.run(list(dict.fromkeys(tests)))), key=lambda e: e.rank)
-        for mutant, killer in self._kills(tried, mutants).items():
-            if killer is not None and self.killers[mutant] is None:
-                self._add(mutant, killer)
+    def _credit(self, trials: Iterable[Trial]) -> dict[int, Entry]:
+        """Take note of each mutant that a trial kills, and return those with their killers."""
+        found = {mutant: killer for mutant, killer in self._kills(trials) if killer}
+        self.killers.update(found)
+        return found
 
-    def _add(self, mutant: int, killer: Entry) -> None:
-        def judge(runs: list[Entry]) -> Entry | None:
-            alike = [run for run in runs if keeps_manner(run, killer)]
-            return self._kills(alike, [mutant]).get(mutant)
+    def _kills(self, trials: Iterable[Trial]) -> Iterator[tuple[int, Entry | None]]:
+        places: dict[Entry, int] = {}
+        order: dict[int, Sequence[int]] = {}
+        for mutants, tests in trials:
+            if tests:
+                indices = [places.setdefault(entry, len(places)) for entry in tests]
+                order.update(dict.fromkeys(mutants, indices))
+            if len(places) >= _BATCH:
+                yield from self._ask(list(places), order)
+                places, order = {}, {}
+        yield from self._ask(list(places), order)
 
-        change = self._mutator.mutants[mutant]
-        shrunk = shrink(self._lab, killer, judge, self._lab.count(_SHRINK_RUNS, 2))
-        self.added[shrunk] = change
-        self.killers[mutant] = shrunk
-        self._tests[change.function].insert(0, shrunk)
-        self.killers.update(self._kills([shrunk], self._survivors(change.function)))
-
-    def _credit_added_tests(self) -> None:
-        """Let added tests take over the kills that they can, so that weaker ones can be dropped."""
-        for function in dict.fromkeys(mutant.function for mutant in self.added.values()):
-            added = [entry for entry in self._tests[function] if entry in self.added]
-            killed = [mutant for mutant in self._mutants[function] if self.killers.get(mutant)]
-            self.killers.update((m, k) for m, k in self._kills(added, killed).items() if k)
-
-    def _kills(self, tests: Sequence[Entry], mutants: Sequence[int]) -> dict[int, Entry | None]:
-        if not (tests and mutants) or self._lab.spent():
-            return {}
-        found = self._mutator.kills([entry.test for entry in tests], mutants, self._lab.deadline())
-        return {mutant: None if at is None else tests[at] for mutant, at in sorted(found.items())}
-
-    def _survivors(self, function: int) -> list[int]:
-        return [m for m in self._mutants[function] if self.killers.get(m, True) is None]
-
-    def _way_to(self, mutant: int) -> tuple[Goal, ...]:
-        return _way_to(self._lab.module, self._mutator.mutants[mutant])
-
-
-def keeps_manner(variant: Entry, entry: Entry) -> bool:
-    """Say whether a variant is as good a kind of test: a result shows more than an exception."""
-    return variant.trace.status <= entry.trace.status and variant.rank[1] <= entry.rank[1]
+    def _ask(
+        self, tests: list[Entry], order: dict[int, Sequence[int]]
+    ) -> Iterator[tuple[int, Entry | None]]:
+        if order and not self._lab.spent():
+            found = self._mutator.kills([e.test for e in tests], order, self._lab.deadline())
+            yield from ((m, None if at is None else tests[at]) for m, at in sorted(found.items()))
 
 
-def _way_to(module: Module, mutant: Mutant) -> tuple[Goal, ...]:
-    """Return goals of which a test must cover one to get to a mutant."""
+def _way_to(module: Module, mutant: Mutant) -> Way:
     if mutant.site is not None and len(module.sites[mutant.site].outcomes) == 2:
         return 2 * mutant.site, 2 * mutant.site + 1
     if mutant.guard is not None:
         return (mutant.guard,)
     goals = module.goals[mutant.function]
     return tuple(goal for goal in goals if module.sites[goal >> 1].kind is SiteKind.ENTRY)
+
+
+def _by_goal(entries: Iterable[Entry]) -> dict[Goal, list[Entry]]:
+    takers: dict[Goal, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        for goal in entry.trace.covered:
+            takers[goal].append(entry)
+    return takers
+
+
+def _reaching(takers: dict[Goal, list[Entry]], way: Way) -> list[Entry]:
+    return list(dict.fromkeys(e for goal in way for e in takers.get(goal, ())[:_MAX_TRIED]))
 
 
 def _some(lab: Lab, entries: list[Entry], count: int) -> list[Entry]:

@@ -1,7 +1,7 @@
 """Make a test simpler while it still does its job."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 
 from a3c_cov.core import types
 from a3c_cov.core.program import Module
@@ -12,9 +12,6 @@ from a3c_cov.search.archive import Entry
 from a3c_cov.suite.lab import Lab, price
 from a3c_cov.suite.simpler import cost, plainer_characters, simpler
 
-#: Picks the first of some runs that still does the job.
-Judge = Callable[[list[Entry]], Entry | None]
-
 #: Passes over a test. Later ones only gain where one value had been holding another up.
 MAX_PASSES = 3
 #: Variants go to the child in growing batches, since one of the first few usually serves.
@@ -23,16 +20,30 @@ _FIRST_BATCH = 4
 _MAX_TIED = 4
 #: Pieces of one size that are cut from a sequence in vain before a smaller size is tried.
 _MAX_CUTS = 40
+_MAX_NODES = 64
 
 
-def first_that(serves: Callable[[Entry], bool]) -> Judge:
-    """Make a judge from a test of one run."""
-    return lambda entries: next(filter(serves, entries), None)
+def keeps_manner(variant: Entry, entry: Entry) -> bool:
+    """Say whether a variant is as good a kind of test: a result shows more than an exception."""
+    return variant.trace.status <= entry.trace.status and variant.rank[1] <= entry.rank[1]
 
 
-def shrink(lab: Lab, entry: Entry, judge: Judge, runs: int) -> Entry:
-    """Return the simplest variant that `judge` accepts and that `runs` quick runs can find."""
-    shrinker = _Shrinker(lab, entry, judge, runs)
+def simpler_tests(module: Module, test: Test) -> Iterator[Test]:
+    """Yield tests that are one step simpler, for a judge too slow to be asked step by step."""
+    options: list[list[Test]] = [[test[:at] + test[at + 1 :] for at in range(len(test) - 1)]]
+    for path, kind, value in _nodes(module, test):
+        values = simpler(kind, value)
+        if isinstance(kind, types.Seq | types.Text | types.Bytes) and len(value) > kind.min_len:
+            half = max(kind.min_len, len(value) // 2, 1)
+            values = [value[:half], value[-half:], value[:-1], value[1:], *values]
+        options.append([replaced(test, path, new) for new in values if new != value])
+    turns = (variant for turn in zip_longest(*options) for variant in turn)
+    yield from dict.fromkeys(filter(None, turns))
+
+
+def shrink(lab: Lab, entry: Entry, serves: Callable[[Entry], bool], runs: int) -> Entry:
+    """Return the simplest variant that still `serves` and that `runs` quick runs can find."""
+    shrinker = _Shrinker(lab, entry, serves, runs)
     for _ in range(MAX_PASSES):
         before = shrinker.best
         shrinker.trim((), 1)
@@ -45,10 +56,10 @@ def shrink(lab: Lab, entry: Entry, judge: Judge, runs: int) -> Entry:
 
 
 class _Shrinker:
-    def __init__(self, lab: Lab, entry: Entry, judge: Judge, runs: int) -> None:
+    def __init__(self, lab: Lab, entry: Entry, serves: Callable[[Entry], bool], runs: int) -> None:
         self.best = entry
         self._lab = lab
-        self._judge = judge
+        self._serves = serves
         self._runs = runs
         self._tried: set[Test] = set()
 
@@ -140,10 +151,11 @@ class _Shrinker:
             runs = self._lab.run(list(batch))
             self._runs -= max(len(batch), sum(price(run.trace) for run in runs))
             self._tried.update(batch)
-            # A test that ends early has lost calls, and the paths into it would not hold.
-            if found := self._judge([run for run in runs if run.test in batch]):
-                self.best = found
-                return batch[found.test]
+            for run in runs:
+                # A test that ends early has lost calls, and the paths into it would not hold.
+                if run.test in batch and self._serves(run):
+                    self.best = run
+                    return batch[run.test]
             size *= 3
         return None
 
@@ -152,20 +164,21 @@ def _signature(module: Module, test: Test, call: int) -> Type:
     return type_at(module.test_type, test, (call, 1))
 
 
-def _numbers(module: Module, test: Test) -> dict[Path, Type]:
-    """Return the first few numbers of a test that are not zero, the last call's first."""
-    queue: list[tuple[Path, Type, Value]] = [
+def _nodes(module: Module, test: Test) -> list[tuple[Path, Type, Value]]:
+    """Return the first few nodes of a test, level by level, the last call's first."""
+    nodes: list[tuple[Path, Type, Value]] = [
         ((call, 1), _signature(module, test, call), test[call][1])
         for call in reversed(range(len(test)))
     ]
-    numbers: dict[Path, Type] = {}
-    for path, kind, value in queue:
-        if isinstance(kind, types.Int | types.Float):
-            if value:
-                numbers[path] = kind
-        elif len(queue) < 64:
-            queue += [((*path, i), inner, value[i]) for i, inner in children(kind, value)]
-    return numbers
+    for path, kind, value in nodes:
+        if len(nodes) < _MAX_NODES:
+            nodes += [((*path, i), inner, value[i]) for i, inner in children(kind, value)]
+    return nodes
+
+
+def _numbers(module: Module, test: Test) -> dict[Path, Type]:
+    nodes = _nodes(module, test)
+    return {path: k for path, k, value in nodes if isinstance(k, types.Int | types.Float) and value}
 
 
 def _is_gain(test: Test, kinds: dict[Path, Type], moves: dict[Path, Value]) -> bool:

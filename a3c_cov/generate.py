@@ -1,0 +1,38 @@
+"""Write tests for Python and C files, searching with a trained policy."""
+
+import sys
+from collections.abc import Sequence
+
+from a3c_cov.core.errors import InputError
+from a3c_cov.run import command
+from a3c_cov.run.session import generate_tests
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    parser = command.common_parser("generate", __doc__)
+    parser.add_argument(
+        "--policy",
+        metavar="NAME",
+        help="shipped (default), a file that train saved, untrained, rules, uniform or random",
+    )
+    parser.add_argument(
+        "--shard", type=_shard, metavar="I/N", help="do part I of N; `a3c-cov merge` joins them"
+    )
+
+    def generate() -> int:
+        options = command.options_from(parser.parse_intermixed_args(argv))
+        return command.conclude(generate_tests(options, sys.stderr))
+
+    return command.guarded(generate)
+
+
+def _shard(text: str) -> tuple[int, int]:
+    index, _, count = text.partition("/")
+    if not (index.isdecimal() and count.isdecimal()):
+        raise InputError(f"--shard needs I/N, such as 1/4, not {text!r}")
+    return int(index), int(count)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,44 @@
+"""Join the output folders of `generate --shard I/N` into that of one run."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from a3c_cov.report.result import Result
+from a3c_cov.run import command
+from a3c_cov.run.folder import Folder
+from a3c_cov.run.options import Options
+from a3c_cov.run.publish import files_of, publish, require_a_usable_file
+from a3c_cov.run.shards import read_shards
+
+
+def merge(folders: Sequence[str | Path], options: Options) -> Result:
+    """Store the tests of all shards in `options.out`, with reports and gates for the whole."""
+    shards = read_shards(folders)
+    order = {name: place for place, name in enumerate(shards[0].files)}
+    products = [product for shard in shards for product in shard.products]
+    products.sort(key=lambda product: order.get(product.result.path, len(order)))
+    require_a_usable_file(products)
+    folder = Folder(Path(options.out))
+    for product in products:
+        folder.store(product)
+    seconds = max(shard.seconds for shard in shards)
+    result = Result(files_of(products), str(options.out), seconds, shards[0].settings)
+    publish(result, folder, options)
+    return result
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    parser = argparse.ArgumentParser(prog="a3c-cov merge", description=__doc__, allow_abbrev=False)
+    parser.add_argument("shards", nargs="+", metavar="SHARD", help="the --out of a shard")
+    command.add_output_options(parser)
+    arguments = parser.parse_intermixed_args(argv)
+    return command.guarded(
+        lambda: command.conclude(merge(arguments.shards, command.options_from(arguments)))
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""A whole run: options, the files to test, the time plan, workers, and the output folder."""

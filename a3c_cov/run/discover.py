@@ -1,0 +1,102 @@
+"""Find the source files that the targets name."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from a3c_cov.core.errors import InputError
+from a3c_cov.languages import SUFFIXES
+from a3c_cov.run.options import Options
+from a3c_cov.run.stamp import is_stamped
+
+_NEVER = (".*", "test", "tests", "__pycache__", "site-packages", "node_modules", "*.egg-info")
+#: A Python package may have one of these names, and is then entered.
+_UNLESS_PACKAGE = ("build", "_build", "dist", "venv", "testing", "docs", "CMakeFiles")
+#: What a virtual environment, a build folder or an output folder holds.
+_SIGNS = ("pyvenv.cfg", "conda-meta", "CMakeCache.txt", "meson-private", "CACHEDIR.TAG")
+_NOT_TARGETS = (
+    *(".*", "test_*", "*_test.py", "*_test.c", "test.py", "tests.py", "test.c", "tests.c"),
+    *("conftest.py", "setup.py", "noxfile.py"),
+)
+_BRANCHING = re.compile(rb"\b(?:def|if|elif|for|while|case|except|and|or|return)\b|&&|\|\|")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file to test."""
+
+    path: Path
+    #: The user named this very file, so it is an error if it has nothing to test.
+    named: bool
+    #: A guess at how much work it is, beside other files.
+    weight: float
+
+    @property
+    def language(self) -> str:
+        """The name of its back end."""
+        return SUFFIXES[self.path.suffix]
+
+
+def discover(options: Options) -> list[Source]:
+    """Return each file once, in the order of the targets and then of the names."""
+    if not options.targets:
+        raise InputError("no targets: name .py or .c files, or folders of them")
+    for given in (*options.targets, *options.link, options.existing, options.compile_commands):
+        if given is not None and not os.path.exists(given):
+            raise InputError(f"{given}: no such file or folder")
+    left_out = {Path(path).resolve() for path in (*options.link, options.out)}
+    if options.existing:
+        left_out.add(Path(options.existing).resolve())
+    sources: dict[Path, Source] = {}
+    for target in map(Path, options.targets):
+        if target.is_dir():
+            found = [_source(path, named=False) for path in _walk(target, left_out)]
+        elif target.suffix in SUFFIXES and target.is_file():
+            found = [_source(target, named=True)]
+        else:
+            raise InputError(f"{target}: is not a .py file, a .c file or a folder")
+        for source in filter(None, found):
+            sources.setdefault(source.path.resolve(), source)
+    if not sources:
+        folders = ", ".join(map(str, options.targets))
+        raise InputError(
+            f"{folders}: holds no .py or .c file with functions "
+            "(tests, virtual environments and build output are left out)"
+        )
+    return list(sources.values())
+
+
+def _walk(top: Path, left_out: set[Path]) -> Iterator[Path]:
+    for parent, folders, names in os.walk(top):
+        folders[:] = sorted(
+            name for name in folders if _holds_targets(Path(parent, name), left_out)
+        )
+        for path in (Path(parent, name) for name in sorted(names)):
+            wanted = path.suffix in SUFFIXES and not _matches(path, _NOT_TARGETS)
+            if wanted and os.path.isfile(path) and path.resolve() not in left_out:
+                yield path
+
+
+def _holds_targets(folder: Path, left_out: set[Path]) -> bool:
+    if _matches(folder, _NEVER) or folder.resolve() in left_out:
+        return False
+    if _matches(folder, _UNLESS_PACKAGE) and not os.path.exists(folder / "__init__.py"):
+        return False
+    return not any(os.path.exists(folder / sign) for sign in _SIGNS)
+
+
+def _matches(path: Path, globs: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(path.name, glob) for glob in globs)
+
+
+def _source(path: Path, named: bool) -> Source | None:
+    try:
+        contents = path.read_bytes()
+    except OSError:
+        return Source(path.absolute(), named, 1.0)  # its back end will say what is wrong
+    if not named and (is_stamped(contents) or not contents.strip()):
+        return None
+    return Source(path.absolute(), named, 8 + len(_BRANCHING.findall(contents)) ** 0.8)

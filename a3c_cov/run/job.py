@@ -1,0 +1,94 @@
+"""One file's work as plain data in and plain data out, so that any process can do it."""
+
+import os
+import time
+import traceback
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from a3c_cov.core.errors import A3cError
+from a3c_cov.report.result import FileResult
+from a3c_cov.report.text import shown_path
+from a3c_cov.run.diff import Changes
+from a3c_cov.run.discover import Source
+from a3c_cov.run.options import Options
+from a3c_cov.run.record import Record, RecordedTest
+
+#: With this variable set, a fault of our own is raised, not reported.
+DEBUG = "A3C_COV_DEBUG"
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that it takes to test one file."""
+
+    source: Source
+    #: Its tests go in `test_<stem>`.
+    stem: str
+    options: Options
+    #: What an earlier run left in that file.
+    earlier: Record | None = None
+    #: With `--diff`, the lines that changed.
+    changes: Changes | None = None
+    #: Tests to start from: those of a first turn at this file in the same run.
+    seeds: Sequence[RecordedTest] = ()
+    threads: int = 1
+    #: The `time.time()` at which the run began.
+    run_began: float = field(default_factory=time.time)
+
+    @property
+    def name(self) -> str:
+        """The file, as the user would name it."""
+        return shown_path(self.source.path)
+
+    def failed(self, message: str) -> "Product":
+        """Return the product of a file that could not be tested."""
+        return Product(self.stem, FileResult(self.name, self.source.language, error=message))
+
+
+@dataclass
+class Product:
+    """What came of a job. Nothing has been stored yet."""
+
+    stem: str
+    result: FileResult
+    #: Text by path in the output folder.
+    files: dict[str, str] = field(default_factory=dict)
+    #: `None` if the file could not be tested. Its `source` is relative to the working folder.
+    record: Record | None = None
+    #: The time ran out while the search still had something to try.
+    unfinished: bool = False
+    #: The file has no function that the run is meant to test.
+    empty: bool = False
+
+
+class Status(NamedTuple):
+    """How far the work on a file has got."""
+
+    file: str
+    phase: str
+    covered: int = 0
+    goals: int = 0
+    executions: int = 0
+
+
+class Watcher(Protocol):
+    """A job's line to whoever waits for it. Any thread may use it."""
+
+    def stopped(self) -> bool:
+        """Say whether the user wants the run to end with what it has."""
+
+    def show(self, status: Status) -> None:
+        """Take note of progress."""
+
+
+def describe(error: Exception) -> str:
+    """Return the message for an error that ended some of a job."""
+    if isinstance(error, A3cError):
+        return str(error)
+    if os.environ.get(DEBUG):
+        raise error
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    where = f"{os.path.basename(place.filename)}:{place.lineno}"
+    return f"a3c_cov failed with {type(error).__name__}: {error} ({where}; {DEBUG}=1 shows more)"

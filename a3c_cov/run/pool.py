@@ -1,0 +1,136 @@
+"""Do a plan's jobs, in this process or in several."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from multiprocessing.connection import Connection, Pipe, wait
+from queue import SimpleQueue
+
+from a3c_cov.run.job import Job, Product, Status, Watcher
+from a3c_cov.run.pace import Slot
+from a3c_cov.run.plan import Plan
+from a3c_cov.run.work import do
+from a3c_cov.sandbox.process import describe_status
+
+#: Yields each job that it takes from the plan with its product, until the watcher says stop.
+Executor = Callable[[Plan, Watcher], Iterator[tuple[Job, Product]]]
+
+# `multiprocessing` would either fork a process that has threads, or import the user's main script.
+_BOOT = (
+    "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
+    f"from {__name__} import serve; serve(int(sys.argv[2]))"
+)
+_STOP = "stop"
+
+
+def in_this_process(plan: Plan, watcher: Watcher) -> Iterator[tuple[Job, Product]]:
+    """Do one job after another."""
+    while not watcher.stopped() and (turn := plan.take()):
+        yield turn[0], do(*turn, watcher)
+
+
+def in_processes(plan: Plan, watcher: Watcher) -> Iterator[tuple[Job, Product]]:
+    """Do jobs side by side. A worker that dies costs the file that it was working on."""
+    with ExitStack() as cleanup:
+        # A worker that is killed cannot remove its scratch files, so they all lie in here.
+        scratch = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="a3c_cov-"))
+        idle: list[_Worker] = []
+        busy: dict[_Worker, Job] = {}
+        while True:
+            while len(busy) < plan.workers and not watcher.stopped() and (turn := plan.take()):
+                if not idle:
+                    idle.append(_Worker(scratch))
+                    cleanup.callback(idle[0].end)
+                worker = idle.pop()
+                busy[worker] = turn[0]
+                worker.send(turn)
+            if not busy:
+                return
+            ready = wait([worker.connection for worker in busy], 0.1)
+            for worker, job in list(busy.items()):
+                if watcher.stopped():
+                    worker.send(_STOP)
+                message = worker.receive(job) if worker.connection in ready else None
+                if isinstance(message, Status):
+                    watcher.show(message)
+                elif message is not None:
+                    idle += [worker] if worker.alive else []
+                    yield busy.pop(worker), message
+                elif time.monotonic() > plan.clock.last_call:
+                    worker.end()
+                    yield busy.pop(worker), job.failed(f"{job.name}: not finished within --time")
+
+
+class _Worker:
+    """The parent's end of a worker process."""
+
+    def __init__(self, scratch: str) -> None:
+        self.connection, theirs = Pipe()
+        self.alive = True
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _BOOT, json.dumps(sys.path), str(theirs.fileno())],
+                env={**os.environ, "TMPDIR": scratch},
+                stdin=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,  # Ctrl-C is for the parent to pass on
+            )
+
+    def send(self, message: object) -> None:
+        with suppress(OSError):  # `receive` will tell
+            self.connection.send(message)
+
+    def receive(self, job: Job) -> Status | Product:
+        try:
+            message: Status | Product = self.connection.recv()
+        except (EOFError, OSError):
+            return job.failed(
+                f"{job.name}: the process working on it {describe_status(self.end())}"
+            )
+        return message
+
+    def end(self) -> int:
+        self.alive = False
+        self._process.kill()
+        self.connection.close()
+        return self._process.wait()
+
+
+class _Parent:
+    """A worker's end: the watcher of its jobs."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.turns: SimpleQueue[tuple[Job, Slot]] = SimpleQueue()
+        self._connection = connection
+        self._lock = threading.Lock()
+        self._stopped = False
+
+    def stopped(self) -> bool:
+        return self._stopped
+
+    def show(self, status: Status | Product) -> None:
+        with self._lock, suppress(OSError):
+            self._connection.send(status)
+
+    def listen(self) -> None:
+        with suppress(EOFError, OSError):
+            while True:
+                if (message := self._connection.recv()) == _STOP:
+                    self._stopped = True
+                else:
+                    self.turns.put(message)
+        os._exit(1)  # the parent is gone, and our own children end with us
+
+
+def serve(descriptor: int) -> None:
+    """Be a worker: do the jobs that come in over a connection."""
+    parent = _Parent(Connection(descriptor))
+    threading.Thread(target=parent.listen, daemon=True).start()
+    while True:
+        parent.show(do(*parent.turns.get(), parent))

@@ -1,0 +1,52 @@
+"""The end of a run: from the products of its files to its result and its reports."""
+
+from collections.abc import Sequence
+
+from a3c_cov.core.errors import InputError
+from a3c_cov.report import formats
+from a3c_cov.report.result import FileResult, Result
+from a3c_cov.run.folder import Folder
+from a3c_cov.run.gates import failed_gates
+from a3c_cov.run.job import Product
+from a3c_cov.run.options import Options
+
+_MAX_LISTED = 20
+
+
+def files_of(products: Sequence[Product]) -> list[FileResult]:
+    """Return the results of the files that have something to test."""
+    return [product.result for product in products if not product.empty]
+
+
+def require_a_usable_file(products: Sequence[Product]) -> None:
+    """Raise an `InputError` with the causes, if no file gave a test or a finding."""
+    files = files_of(products) or [product.result for product in products]
+    if files and not any(map(_is_usable, files)):
+        causes = [cause for file in files for cause in _causes(file)]
+        more = [f"and {len(causes) - _MAX_LISTED} more"] if len(causes) > _MAX_LISTED else []
+        raise InputError("\n".join([*causes[:_MAX_LISTED], *more]))
+
+
+def publish(result: Result, folder: Folder, options: Options) -> None:
+    """Apply the gates, and store the shared files and the reports."""
+    gates = options.fail_under, options.fail_under_mcdc, options.fail_on_findings
+    if options.shard is None:  # a part cannot speak for the whole, so `merge` applies them
+        result.failed_gates = failed_gates(result, *gates)
+    folder.store_support()
+    result.notes += folder.notes
+    folder.notes.clear()
+    folder.write(formats.render(result))
+    result.notes += folder.notes
+
+
+def _is_usable(file: FileResult) -> bool:
+    return bool(file.tests or file.changes) or any(
+        function.findings or function.with_existing for function in file.functions
+    )
+
+
+def _causes(file: FileResult) -> list[str]:
+    if file.error:
+        return [file.error]
+    reasons = [f"{f.name}: {f.reason}" for f in file.functions if f.reason] or file.notes
+    return [f"{file.path}: no test was written: {why}" for why in reasons or ["none passed"]]

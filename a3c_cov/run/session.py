@@ -1,0 +1,146 @@
+"""A run from start to end."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from threading import Event
+from typing import TextIO
+
+from a3c_cov.policy.choosers import chooser_factory
+from a3c_cov.report import stored
+from a3c_cov.report.result import Result
+from a3c_cov.run import pool, shards
+from a3c_cov.run.diff import Changes, changes_since
+from a3c_cov.run.discover import discover
+from a3c_cov.run.folder import Folder
+from a3c_cov.run.interrupt import stop_requests
+from a3c_cov.run.job import Job, Product, Status
+from a3c_cov.run.options import Options
+from a3c_cov.run.plan import Clock, Plan
+from a3c_cov.run.progress import progress_on
+from a3c_cov.run.publish import files_of, publish, require_a_usable_file
+from a3c_cov.sandbox.process import confinement_warning
+
+#: Workers that are started unasked. Each takes about 100 MB with its children.
+_MOST_WORKERS = 8
+
+
+def generate_tests(
+    options: Options, progress: TextIO | None = None, executor: pool.Executor | None = None
+) -> Result:
+    """Do what `a3c-cov generate` does, and return the result.
+
+    Progress is shown on the stream `progress`, if one is given. Unusable input raises `InputError`.
+    """
+    with started(options, progress) as run:
+        chooser_factory(options.policy, options.seed)  # a bad policy is one error, not one a file
+        workers = options.workers or min(_cores(), _MOST_WORKERS, len(run.jobs))
+        threads = max(1, workers // max(1, len(run.jobs)))
+        jobs = [replace(job, threads=threads) for job in run.jobs]
+        plan = Plan(jobs, run.clock, max(1, min(workers, len(jobs))))
+        executor = executor or (pool.in_processes if plan.workers > 1 else pool.in_this_process)
+        for job, product in executor(plan, run):
+            run.accept(job, plan.settle(job, product))
+        return run.conclude()
+
+
+@contextmanager
+def started(options: Options, progress: TextIO | None) -> Iterator["Run"]:
+    """Start the clock, find the files, and take charge of Ctrl-C and of the display."""
+    with stop_requests() as stop:
+        run = Run(options, progress, stop)
+        try:
+            yield run
+        finally:
+            run.progress.close()
+
+
+class Run:
+    """The jobs of a run, and what has come of them so far. It is their `Watcher`."""
+
+    def __init__(self, options: Options, progress: TextIO | None, stop: Event) -> None:
+        self.options = options
+        self.clock = Clock(options.time)
+        self._stop = stop
+        self._announced = False
+        self._folder = Folder(Path(options.out))
+        self._all_jobs = self._find_jobs()
+        self.jobs = self._all_jobs
+        if options.shard:
+            self.jobs = shards.share_of(self.jobs, *options.shard)
+        self._products: dict[str, Product] = {}
+        self.progress = progress_on(progress, len(self.jobs))
+
+    def stopped(self) -> bool:
+        """Say whether the user wants the run to end with what it has."""
+        if self._stop.is_set() and not self._announced:
+            self._announced = True
+            self.progress.say("stopping to write the tests found so far; Ctrl-C again gives up")
+        return self._stop.is_set()
+
+    def show(self, status: Status) -> None:
+        """Take note of a file's progress."""
+        self.progress.show(status)
+
+    def accept(self, job: Job, product: Product) -> None:
+        """Store a file's tests at once, so that they outlast whatever happens next."""
+        options = self.options
+        if job.source.named and not (options.only or options.exclude or options.diff):
+            product.empty = False
+        self._folder.store(product)
+        self._products[job.name] = product if options.shard else replace(product, files={})
+        self.progress.finish(product.result, silent=product.empty)
+
+    def conclude(self) -> Result:
+        """Write the reports and return the result. If nothing came of the run, raise why."""
+        options, stopped = self.options, self._stop.is_set()
+        why = "the run was stopped first" if stopped else "--time ran out before its turn"
+        products = [
+            self._products.get(job.name) or job.failed(f"{job.name}: {why}") for job in self.jobs
+        ]
+        result = Result(files_of(products), str(options.out), settings=_settings(options))
+        if stopped and not (result.tests or result.findings):
+            raise KeyboardInterrupt
+        if options.diff and not result.files:
+            result.notes.append(f"no function has changed since {options.diff}")
+        elif options.shard is None:
+            require_a_usable_file(products)
+        if stopped:
+            result.notes.append("the run was stopped early")
+        result.notes += filter(None, [confinement_warning()])
+        result.seconds = time.monotonic() - self.clock.began
+        publish(result, self._folder, options)
+        if options.shard:
+            names, digest = [job.name for job in self._all_jobs], shards.digest_of(self._all_jobs)
+            shard = shards.Shard(
+                *options.shard, names, digest, result.settings, result.seconds, products
+            )
+            self._folder.write({shard.file_name: stored.dumps(shard)})
+        return result
+
+    def _find_jobs(self) -> list[Job]:
+        options = self.options
+        sources = discover(options)
+        jobs = [
+            Job(source, stem, options, earlier)
+            for source, (stem, earlier) in zip(sources, self._folder.places(sources), strict=True)
+        ]
+        if options.diff is None:
+            return jobs
+        spans = changes_since(options.diff, [source.path for source in sources]).spans
+        paths = ((job, job.source.path.resolve()) for job in jobs)
+        return [replace(job, changes=Changes({p: spans[p]})) for job, p in paths if p in spans]
+
+
+def _settings(options: Options) -> dict[str, str]:
+    names = ("policy", "seed", "time", "executions", "workers")
+    return {name: str(value) for name in names if (value := getattr(options, name)) is not None}
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
