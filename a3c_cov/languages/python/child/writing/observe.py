@@ -1,0 +1,120 @@
+"""Find what a test can safely assert, by running it under many circumstances."""
+
+from __future__ import annotations
+
+import random
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from ..session import Session
+from . import facts
+from .facts import NONE, OBJECT, Fact, Observation
+from .stage import Stage
+from .templates import parts_of
+from .weaken import agreed, blurred
+from .world import World, let_sets_turn
+
+#: From 2001 to 2069. They fall in every month, weekday and part of the day.
+MOMENTS = [978_307_200.25 + step * 93_307_419.37 for step in range(24)]
+#: As far ahead of UTC and behind it as any place, in a notation that needs no database.
+ZONES = ("EAST-14", "WEST+11:30DST")
+#: Runs of a test that draws random numbers.
+DRAWS = 60
+#: Processor seconds after which a test gets no further runs of one kind.
+PATIENCE = 0.15
+#: An object with no more public parts than this is asserted whole, not only where it changed.
+SMALL = 5
+
+
+def load(session: Session, plan: dict[str, Any], moment: float | None = None) -> None:
+    """Import the plain module, at `moment` if one is given."""
+    world = World(session.guard, moment)
+    session.load(plan, False, let_sets_turn)
+    world.settle()
+    session.guard.reset()
+    session.notes["stage"] = Stage(session, world)
+
+
+def glance(session: Session, tests: list[Any]) -> list[Observation]:
+    """Run each test once."""
+    return [session.notes["stage"].run(test) for test in _counted(session, tests)]
+
+
+def study(session: Session, tests: list[Any]) -> list[Observation]:
+    """Return what each test shows in every run, and is worth asserting."""
+    stage = session.notes["stage"]
+    firsts = glance(session, tests)
+    return [
+        settled(stage, session.plan, test, first)
+        for test, first in zip(_counted(session, tests), firsts)
+    ]
+
+
+def _counted(session: Session, tests: list[Any]) -> Iterator[Any]:
+    for index, test in enumerate(tests):
+        session.progress[0] = index
+        yield test
+
+
+def settled(stage: Stage, plan: dict[str, Any], test: Any, first: Observation) -> Observation:
+    """Cut the `first` observation of a test down to what is worth asserting, and steady."""
+    if "fault" in first:
+        return first
+    test = test[: len(first["steps"])]
+    observation = _relevant(stage, plan["functions"][test[-1][0]]["role"], test, first)
+    drawn = random.getstate()
+    again = stage.run(test)
+    seen = set(stage.world.seen)
+    if not plan["state"]["seeded"] and random.getstate() != drawn:
+        seen.add(facts.CHANCE)
+    reason = next((cause for cause in (facts.CHANCE, facts.CLOCK) if cause in seen), facts.HISTORY)
+    observation = agreed(observation, again, reason)
+    for reason, circumstances in _variations(seen):
+        stop = time.process_time() + PATIENCE
+        for count, changes in enumerate(circumstances):
+            if count < 3 or time.process_time() < stop:
+                with stage.world.varied(**changes):
+                    observation = agreed(observation, stage.run(test), reason)
+    if facts.MACHINE in seen and "facts" in observation:
+        return blurred(observation, facts.MACHINE)
+    return observation
+
+
+def _variations(seen: set[str]) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    if facts.CHANCE in seen:
+        yield facts.CHANCE, [{}] * DRAWS
+    if facts.CLOCK in seen:
+        yield facts.CLOCK, [{"moment": moment} for moment in (MOMENTS[-1], *MOMENTS[:-1])]
+    yield facts.HASHES, [{"turned": True}]
+    yield facts.ZONE, [{"zone": zone} for zone in ZONES]
+    yield facts.VARIABLES, [{"bare": True}]
+
+
+def _relevant(stage: Stage, role: str, test: Any, whole: Observation) -> Observation:
+    """Leave out the state that the last call does not bear on."""
+    found: dict[str, Fact] = dict(whole["facts"])
+    slot = whole["steps"][-1][0]
+    result = found.get(f"${slot}", NONE)
+    if role == "constructor" and result[0] == OBJECT:  # or the call is compared with itself
+        found[f"${slot}"] = (OBJECT, result[1], ("", result[2][1]))
+    asides = {f"${step}" for step, _ in whole["steps"] if whole["slots"][step][0] == "result"}
+    states = [subject for subject in found if subject[0] == "$" and subject not in asides]
+    if not states:
+        return {**whole, "facts": found}
+    before = stage.run(test, short=True).get("facts", {})
+    receiver = ""
+    if role in ("method", "setter", "deleter", "operator"):
+        receiver = f"${next(parts_of([whole['slots'][slot][1]]), '')}"
+    for subject in states:
+        fact, old = found[subject], before.get(subject, NONE)
+        small = fact[0] != OBJECT or len(fact[2][1]) <= SMALL
+        if fact == old:
+            # A call that returns nothing, or refuses, is seen by what it leaves alone.
+            silent = len(found.keys() - states) == 0
+            if not (subject == receiver and result == NONE and (small or silent)):
+                del found[subject]
+        elif not small and old[0] == OBJECT:
+            changed = tuple(part for part in fact[2][1] if part not in old[2][1])
+            found[subject] = (OBJECT, fact[1], ("", changed))
+    return {**whole, "facts": found}

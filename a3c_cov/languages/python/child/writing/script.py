@@ -1,0 +1,163 @@
+"""A test's calls as source. The text that is observed is the text that is written."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any, Callable
+
+from .. import specs
+from ..builders import NothingAliveError
+from ..source import display, is_name, snake_case
+from ..specs import ABSENT, SETTLE, Spec
+from .templates import constant, fill
+
+#: Tells whether a callee, given as a template, takes these parameters by keyword.
+Accepts = Callable[[str, Sequence[str]], bool]
+
+_FLAGS = ("True", "False", "None")
+_NUMBER = re.compile(r"-?\d[\d_.e-]*")
+_SLOT = re.compile(r"\$\d+")
+
+
+class Script:
+    """Numbers each argument and result of a test as a slot, which later templates call `$k`."""
+
+    def __init__(self, plan: dict[str, Any], accepts: Accepts = lambda *_: False) -> None:
+        #: A good name for each slot, and the template that computes it.
+        self.slots: list[tuple[str, str]] = []
+        #: For each call: its slot, and whether that is a statement, which has no value.
+        self.steps: list[tuple[int, bool]] = []
+        self._table: Sequence[Spec] = plan["table"]
+        self._functions = plan["functions"]
+        self._accepts = accepts
+        self._alive: dict[str, list[int]] = {}
+
+    def add(self, function: int, value: Any) -> None:
+        """Add a call, or raise `NothingAliveError`."""
+        spec = self._table[self._functions[function]["signature"]]
+        parts = self._parts(spec, value)
+        if spec["form"] == "call":
+            template = self._call(spec, parts, outermost=True)
+        else:
+            template = fill(spec["template"], list(map(self._slot, spec["names"], parts)))
+        self.steps.append((len(self.slots), "statement" in spec))
+        self.slots.append(("result", template))
+
+    def finish(self, template: str) -> None:
+        """Pass the last call's result through `template`."""
+        self.slots[-1] = ("result", fill(template, [self.slots[-1][1]]))
+
+    def keep(self, kinds: Sequence[str], name: str) -> None:
+        """Let later calls refer to the last call's result, an instance of the class `name`."""
+        self.slots[-1] = (snake_case(name), self.slots[-1][1])
+        for kind in kinds:
+            self._alive.setdefault(kind, []).append(len(self.slots) - 1)
+
+    def _slot(self, name: str, template: str) -> str:
+        if _SLOT.fullmatch(template):
+            return template
+        self.slots.append((snake_case(name), template))
+        return f"${len(self.slots) - 1}"
+
+    def _text(self, index: int, value: Any) -> Any:
+        """Return the template of a value, or `ABSENT`."""
+        spec = self._table[index]
+        form = spec["form"]
+        if form == "union":
+            return self._text(spec["members"][value[0]], value[1])
+        if form == "absent":
+            return ABSENT
+        if form == "choice":
+            return spec["templates"][value]
+        if form == "ref":
+            if not (slots := self._alive.get(spec["kind"])):
+                raise NothingAliveError
+            return f"${slots[-1 - value % len(slots)]}"
+        if form == "record":
+            return fill(spec["template"], self._parts(spec, value))
+        if form == "call":
+            return self._call(spec, self._parts(spec, value), outermost=False)
+        if form not in ("seq", "keyed"):
+            return constant(value)
+        items = self._items(spec, value)
+        if form == "keyed":
+            return display("dict", [f"{constant(key)}: {item}" for key, item in items.items()])
+        if spec["into"] == "dict":
+            return display("dict", [f"{key}: {items[key]}" for key in items])
+        if spec["into"] in ("set", "frozenset"):
+            items = list(_distinct((item, None) for item in items))
+        return display(spec["into"], items)
+
+    def _parts(self, spec: Spec, value: Any) -> list[Any]:
+        """Return the template of each part of a record or call: several for a starred one."""
+        if "settle" in spec:
+            value = SETTLE[spec["settle"]](value)
+        passing = spec.get("passing") or [specs.POSITIONAL] * len(value)
+        return [
+            self._spread(part, item) if how >= specs.STAR else self._text(part, item)
+            for part, item, how in zip(spec["parts"], value, passing)
+        ]
+
+    def _spread(self, index: int, value: Any) -> Any:
+        spec = self._table[index]
+        if spec["form"] == "union":
+            return self._spread(spec["members"][value[0]], value[1])
+        if spec["form"] == "record":
+            return self._parts(spec, value)
+        if spec["form"] == "seq" and spec["into"] == "dict":
+            item = self._table[spec["item"]]["parts"][1]
+            return {key: self._text(item, part) for key, part in value}
+        return self._items(spec, value)
+
+    def _items(self, spec: Spec, value: Any) -> Any:
+        if spec["form"] == "keyed":
+            pairs = zip(spec["names"], self._parts(spec, value))
+            return {key: part for key, part in pairs if part is not ABSENT}
+        if "settle" in spec:
+            value = SETTLE[spec["settle"]](value)
+        if spec["into"] == "dict":
+            return _distinct(self._parts(self._table[spec["item"]], pair) for pair in value)
+        return [self._text(spec["item"], item) for item in value]
+
+    def _call(self, spec: Spec, parts: list[Any], outermost: bool) -> str:
+        names, passing = spec["names"], spec["passing"]
+        slot = self._slot if outermost else lambda _, template: template
+        bound = specs.RECEIVER in passing
+        callee = fill(spec["template"], [slot("instance", parts[0])] if bound else [])
+        positional, keywords = specs.arrange(names, passing, parts)
+        labels = [*names[bound:], *names[-1:] * len(positional)][: len(positional)]
+        if all(how == specs.POSITIONAL for how in passing[bound : bound + len(positional)]):
+            start = _first_unclear(labels, positional)
+            if start < len(labels) <= len(names) - bound and self._accepts(callee, labels[start:]):
+                keywords = {**dict(zip(labels[start:], positional[start:])), **keywords}
+                del positional[start:]
+        arguments = list(map(slot, labels, positional))
+        if all(map(is_name, keywords)):
+            arguments += [f"{key}={slot(key, item)}" for key, item in keywords.items()]
+        else:
+            pairs = [f"{constant(key)}: {item}" for key, item in keywords.items()]
+            arguments.append("**" + display("dict", pairs))
+        return f"{callee}({', '.join(arguments)})"
+
+
+def _first_unclear(names: Sequence[str], arguments: Sequence[str]) -> int:
+    """Return the first argument that needs its name: a flag, or one of several numbers."""
+    numbers = [text for text in arguments if _NUMBER.fullmatch(text)]
+    if len(arguments) > 1 and sum(map(len, names)) > 2 * len(names):
+        for index, text in enumerate(arguments):
+            if (text in _FLAGS and index) or (text in numbers and len(numbers) > 1):
+                return index
+    return len(arguments)
+
+
+def _distinct(pairs: Any) -> dict[str, Any]:
+    """Build a dict as Python would, to which the keys `1`, `1.0` and `True` are one."""
+    first: dict[Any, str] = {}
+    found = {}
+    for key, item in pairs:
+        same = {"True": 1, "False": 0}.get(key, key)
+        if _NUMBER.fullmatch(key):
+            same = int(key) if key.strip("-").replace("_", "").isdigit() else float(key)
+        found[first.setdefault(same, key)] = item
+    return found

@@ -1,0 +1,99 @@
+"""Run a finished test file as its user will: under pytest, measured by coverage.py."""
+
+from __future__ import annotations
+
+import importlib
+import os
+from typing import Any
+
+from ..loading import Location, extend_path
+from ..session import Session
+
+# pytest's own plugins that the tests have no use for. Each takes time to load.
+_UNUSED = (
+    *("cacheprovider", "doctest", "faulthandler", "junitxml", "pastebin", "stepwise"),
+    *("terminalprogress", "threadexception", "unittest", "unraisableexception"),
+)
+
+
+def prepare(session: Session, plan: dict[str, Any]) -> None:
+    """Import the tools, which takes longer than most files' tests."""
+    session.plan = plan
+    for name in [name for name in os.environ if name.startswith(("PYTEST_", "COVERAGE_"))]:
+        del os.environ[name]
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    for tool in plan["tools"]:
+        try:
+            session.notes[tool] = importlib.import_module(tool)
+        except Exception:  # a broken installation is as good as none
+            continue
+    extend_path(Location(*plan["location"]), session.search_path)
+
+
+def run(session: Session, name: str, text: str) -> dict[str, Any]:
+    """Return each test's failure or "" as `outcomes`; with coverage.py, `lines` and `branches`."""
+    os.mkdir("tests")
+    file = os.path.abspath(os.path.join("tests", name))
+    with open(file, "w", encoding="utf-8") as stream:
+        stream.write(text)
+    target = session.plan["location"][0]
+    meter = _meter(session.notes.get("coverage"), target)
+    outcomes = Outcomes(session.progress)
+    if meter:
+        meter.start()
+    if pytest := session.notes.get("pytest"):
+        options = ["--noconftest", "--assert=plain", "--tb=no", "--import-mode=importlib"]
+        pytest.main([file, *options, *pytest_options(os.path.dirname(file))], [outcomes])
+    else:
+        importlib.import_module(".standin", __package__).run(file, outcomes)
+    reply: dict[str, Any] = {"outcomes": outcomes.failures, "problem": outcomes.problem}
+    if meter:
+        meter.stop()
+        _, statements, _, missing, _ = meter.analysis2(target)
+        reply["lines"] = {**dict.fromkeys(statements, True), **dict.fromkeys(missing, False)}
+        reply["branches"] = meter.branch_stats(target)
+    return reply
+
+
+def pytest_options(root: str) -> list[str]:
+    """Return options that keep pytest quick, quiet and inside the working folder."""
+    unused = [word for plugin in _UNUSED for word in ("-p", f"no:{plugin}")]
+    places = ["-c", os.devnull, f"--rootdir={root}", f"--basetemp={os.path.abspath('temporary')}"]
+    return ["-qq", "--capture=sys", *places, *unused]
+
+
+def _meter(coverage: Any, target: str) -> Any:
+    if not hasattr(getattr(coverage, "Coverage", None), "branch_stats"):  # before version 7.7
+        return None
+    # `include` takes patterns, in which a path's own brackets and stars would mean something.
+    pattern = "".join("?" if letter in "[]*" else letter for letter in os.path.realpath(target))
+    return coverage.Coverage(data_file=None, config_file=False, branch=True, include=[pattern])
+
+
+class Outcomes:
+    """A pytest plugin that notes how each test ends."""
+
+    def __init__(self, progress: Any) -> None:
+        self.failures: dict[str, str] = {}
+        #: Why the file could not be imported.
+        self.problem = ""
+        self._progress = progress
+
+    def start(self, name: str) -> None:
+        """Note that a test begins. The parent counts from 1, since 0 is the import."""
+        self.failures[name] = ""
+        self._progress[0] = len(self.failures)
+
+    def fail(self, name: str | None, error: BaseException) -> None:
+        """Note the failure of a test, or of the import."""
+        text = f"{type(error).__name__}: {error.__cause__ or error!s:.200}".rstrip(": ")
+        if name is None:
+            self.problem = text
+        else:
+            self.failures[name] = self.failures[name] or text
+
+    def pytest_runtest_setup(self, item: Any) -> None:
+        self.start(item.name)
+
+    def pytest_exception_interact(self, node: Any, call: Any) -> None:
+        self.fail(node.name if node.name in self.failures else None, call.excinfo.value)

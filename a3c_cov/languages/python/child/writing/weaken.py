@@ -1,0 +1,93 @@
+"""Keep only what two runs of a test agree on."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from . import facts
+from .facts import ERROR, ITEMS, NUMBER, OBJECT, PAIRS, SHUFFLED, TEXT, VAGUE, Fact, Observation
+
+_TRUTHS = {"True": 1, "False": 0}
+
+
+def agreed(first: Observation, other: Observation, reason: str) -> Observation:
+    """Return `first` without what differs in `other`, which `reason` explains."""
+    if "fault" in first or "unsteady" in first:
+        return first
+    if "fault" in other:
+        return other
+    ours, theirs = first["facts"], other["facts"]
+    if first["slots"] != other["slots"] or _raised(first) != _raised(other):
+        return {**first, "unsteady": reason}
+    kept = {
+        subject: common(fact, theirs[subject], reason)
+        for subject, fact in ours.items()
+        if subject in theirs
+    }
+    return {**first, "facts": kept, "needs": first["needs"] | other["needs"]}
+
+
+def _raised(observation: Observation) -> str | None:
+    error = observation["facts"].get(ERROR)
+    return None if error is None else str(error[1])
+
+
+def common(one: Fact, other: Fact, reason: str) -> Fact:
+    """Return the strongest form of `one` that also holds for `other`."""
+    if one == other:
+        return one
+    form, kind, content = one
+    if form == NUMBER and _number(one) == _number(other):
+        return one
+    if form == VAGUE:
+        reason = content[0]
+    elif other[0] == VAGUE:
+        reason = other[2][0] or reason
+    if kind != other[1]:
+        return facts.vague("", reason)
+    if form in (ITEMS, SHUFFLED) and other[0] in (ITEMS, SHUFFLED):
+        items = tuple(sorted(content, key=repr))
+        if items == tuple(sorted(other[2], key=repr)):
+            return (SHUFFLED, kind, items)
+        if form == other[0] == ITEMS and len(content) == len(other[2]) and "set" not in kind:
+            return (ITEMS, kind, tuple(common(*pair, reason) for pair in zip(content, other[2])))
+    if form == other[0] == PAIRS and dict(content).keys() == dict(other[2]).keys():
+        return (PAIRS, kind, _common_parts(content, other[2], reason))
+    if form == other[0] == OBJECT:
+        parts = _common_parts(content[1], other[2][1], reason)
+        return (OBJECT, kind, (content[0] if len(parts) == len(content[1]) else "", parts))
+    # Two process numbers or dates are mostly of one length, but not always.
+    steady = reason in (facts.CHANCE, facts.HASHES) and (kind != "str" or reason == facts.CHANCE)
+    length = _length(one) if steady and _length(one) == _length(other) else None
+    return facts.vague(kind, reason, length)
+
+
+def blurred(observation: Observation, reason: str) -> Observation:
+    """Return an observation that keeps only classes."""
+    kept = {
+        subject: fact if fact == facts.NONE else facts.vague(fact[1], reason)
+        for subject, fact in observation["facts"].items()
+        if subject == ERROR or subject[1:].isdigit()
+    }
+    return {**observation, "facts": kept}
+
+
+def _common_parts(ours: Any, theirs: Any, reason: str) -> tuple[Any, ...]:
+    found = dict(theirs)
+    return tuple((key, common(fact, found[key], reason)) for key, fact in ours if key in found)
+
+
+def _number(fact: Fact) -> float | None:
+    form, _, content = fact
+    if form != NUMBER:
+        return _TRUTHS.get(content) if form == facts.SAME else None
+    if content in ("-0.0", "nan"):
+        return float("nan")  # these have assertions of their own, which nothing else passes
+    return float(content) if isinstance(content, str) else content  # type: ignore[no-any-return]
+
+
+def _length(fact: Fact) -> int | None:
+    form, _, content = fact
+    if form == VAGUE:
+        return content[1]  # type: ignore[no-any-return]
+    return len(content) if form in (TEXT, ITEMS, SHUFFLED, PAIRS) else None

@@ -1,0 +1,1 @@
+"""Write pytest files: assertions, names, layout, and the checks that they pass and have teeth."""

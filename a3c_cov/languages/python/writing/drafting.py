@@ -1,0 +1,182 @@
+"""From cases to a test file that has been seen to pass."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from a3c_cov.core.errors import InputError
+from a3c_cov.core.language import Case, Written
+from a3c_cov.core.program import Module
+from a3c_cov.core.trace import Status, Trace
+from a3c_cov.languages.python.child.writing import facts
+from a3c_cov.languages.python.child.writing.facts import Observation
+from a3c_cov.languages.python.child.writing.weaken import agreed, blurred
+from a3c_cov.languages.python.host import Connection, Target
+from a3c_cov.languages.python.writing import errands
+from a3c_cov.languages.python.writing.body import Body
+from a3c_cov.languages.python.writing.document import document, statements
+from a3c_cov.languages.python.writing.grouping import Group, Row, grouped, is_accident
+from a3c_cov.languages.python.writing.isolation import isolation
+from a3c_cov.languages.python.writing.names import Names
+from a3c_cov.sandbox.child import ChildLostError
+
+#: The second child imports the module in 2061, under other settings, and runs the tests backwards.
+_ELSEWHEN = 2_887_777_777.5
+_ELSEWHERE = {"PYTHONHASHSEED": "1", "USER": "another", "LOGNAME": "another"}
+
+_MATHS = re.compile(rb"^\s*(import|from) .*\b(c?math|numpy|scipy|statistics)\b", re.MULTILINE)
+# Not every look at a path can be noticed, so code that could take one gets a folder anyway.
+_FILES = re.compile(rb"^\s*(import|from) .*\b(glob|os|pathlib|shutil|tempfile)\b", re.MULTILINE)
+
+
+class Draft:
+    """One file's tests on their way to being written."""
+
+    def __init__(self, target: Target, cases: Sequence[Case], name: str) -> None:
+        self._target = target
+        self._cases = cases
+        self._name = name
+        source = Path(target.plan["location"][0]).read_bytes()
+        self._inexact = bool(_MATHS.search(source))
+        self._needs = {facts.FOLDER} if _FILES.search(source) else set()
+        self._observations: dict[int, Observation] = {}
+        self._rows: dict[int, Row] = {}
+        self._blurred: set[int] = set()
+        self._written = Written(support={"root": target.plan["location"][1]})
+
+    def finish(self) -> Written:
+        """Observe, write and run the tests. Those that fail are weakened once, then left out."""
+        with ThreadPoolExecutor(2) as pool:
+            verifier = pool.submit(self._verifier)
+            try:
+                self._observe(pool)
+                while self._rows and not self._passes(verifier.result()):
+                    verifier = pool.submit(self._verifier)
+            except (InputError, ChildLostError) as error:
+                for index in set(range(len(self._cases))) - self._written.dropped.keys():
+                    self._drop(index, f"the module could not be imported again: {error}")
+            finally:
+                _discard(verifier)
+        return self._written
+
+    def _verifier(self) -> Connection:
+        child = self._target.host.connect({"PYTHONHASHSEED": "2"})
+        child.ask("writing.verify.prepare", self._target.plan, timeout=errands.LOAD_SECONDS)
+        return child
+
+    def _observe(self, pool: ThreadPoolExecutor) -> None:
+        tests = [case.test for case in self._cases]
+        others = pool.submit(
+            errands.observed,
+            self._target,
+            "writing.observe.glance",
+            tests[::-1],
+            _ELSEWHEN,
+            _ELSEWHERE,
+        )
+        studied = errands.observed(self._target, "writing.observe.study", tests)
+        for index, (first, other) in enumerate(zip(studied, others.result()[::-1], strict=True)):
+            self._take(index, agreed(first, other, facts.HASHES))
+
+    def _take(self, index: int, observation: Observation) -> None:
+        """Make a row of an observation, or say why not."""
+        case = self._cases[index]
+        if "fault" in observation:
+            status, detail, cause = observation["fault"]
+            if cause:
+                self._written.faults[index] = Trace(
+                    Status(status), len(case.test), detail=detail, cause=cause
+                )
+            return self._drop(index, detail)
+        if "unsteady" in observation:
+            return self._drop(index, f"how it ends depends on {observation['unsteady']}")
+        raised = facts.ERROR in observation["facts"]
+        try:
+            body = Body(observation, is_accident(case) and raised, self._inexact)
+            lines = statements(Names(self._target.plan), body)
+        except (SyntaxError, RecursionError, ValueError):
+            return self._drop(index, "its values cannot be written as source")
+        if not body.asserts:
+            return self._drop(index, f"its result depends on {' and '.join(sorted(body.reasons))}")
+        self._observations[index] = observation
+        self._needs |= observation["needs"]
+        self._rows[index] = Row(index, case, body)
+        self._written.expected[index] = "; ".join(x for x in lines if x[0] != "#")
+
+    def _drop(self, index: int, reason: str) -> None:
+        self._written.dropped[index] = reason
+        self._rows.pop(index, None)
+        self._written.expected.pop(index, None)
+
+    def _passes(self, verifier: Connection) -> bool:
+        """Run the file as it stands. If it passes it is final; if not, mend the rows at fault."""
+        plan = self._target.plan
+        groups = grouped(self._target.module, list(self._rows.values()))
+        text = document(plan, groups, isolation(plan["state"], self._needs))
+        indices = {group.name_of(row): row.index for group in groups for row in group.rows}
+        with verifier:
+            try:
+                timeout = errands.LOAD_SECONDS + errands.ITEM_SECONDS * len(indices)
+                reply = verifier.ask("writing.verify.run", self._name, text, timeout=timeout)
+            except ChildLostError as error:
+                if not verifier.progress:
+                    raise
+                self._take(
+                    [*indices.values()][verifier.progress - 1], {"fault": errands.fault_of(error)}
+                )
+                return False
+        if reply["problem"] or not reply["outcomes"]:
+            raise InputError(reply["problem"] or "pytest ran no test")
+        failures = {
+            index: reply["outcomes"].get(name, "it was not run") for name, index in indices.items()
+        }
+        if not any(failures.values()):
+            self._accept(text, groups, reply)
+            return True
+        for index, failure in failures.items():
+            if failure and index in self._blurred:
+                self._drop(index, f"it fails under pytest: {failure}")
+            elif failure:
+                self._blurred.add(index)
+                self._take(index, blurred(self._observations[index], facts.RUNNER))
+        return False
+
+    def _accept(self, text: str, groups: list[Group], reply: dict[str, Any]) -> None:
+        written, module = self._written, self._target.module
+        written.files = {self._name: text}
+        written.names = {row.index: group.name_of(row) for group in groups for row in group.rows}
+        if "branches" in reply:
+            written.meter, written.lines = "coverage.py", reply["lines"]
+            written.branches = _by_function(module, reply["branches"])
+        weakened: dict[str, dict[str, None]] = defaultdict(dict)
+        for row in self._rows.values():
+            for reason in sorted(row.body.reasons):
+                weakened[reason][module.functions[row.case.test[-1][0]].name] = None
+        written.notes = [
+            f"assertions on {', '.join(functions)} are weakened, since values depend on {reason}"
+            for reason, functions in weakened.items()
+        ]
+
+
+def _discard(verifier: Future[Connection]) -> None:
+    if verifier.exception() is None:
+        verifier.result().close()
+
+
+def _by_function(
+    module: Module, branches: dict[int, tuple[int, int]]
+) -> dict[int, tuple[int, int]]:
+    """Add up `(total, taken)` by line into `(covered, total)` for the innermost function there."""
+    listed = [(index, x) for index, x in enumerate(module.functions) if x.listed and x.last_line]
+    owners: dict[int, int] = {}
+    for index, function in sorted(listed, key=lambda entry: entry[1].line):
+        owners |= dict.fromkeys(range(function.line, function.last_line + 1), index)
+    sums = {index: (0, 0) for index, _ in listed}
+    for line, (total, taken) in branches.items():
+        if line in owners:
+            covered, count = sums[owners[line]]
+            sums[owners[line]] = (covered + taken, count + total)
+    return sums

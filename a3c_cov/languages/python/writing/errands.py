@@ -1,0 +1,55 @@
+"""Requests to a child that any one of their items may kill."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from a3c_cov.core.trace import Status
+from a3c_cov.languages.python.child.writing.facts import Observation
+from a3c_cov.languages.python.host import Connection, Target
+from a3c_cov.sandbox.child import ChildLostError
+
+#: Wall seconds for an import, and for each item. The child's own limits normally strike first.
+LOAD_SECONDS, ITEM_SECONDS = 60.0, 5.0
+
+
+def observer(
+    target: Target, moment: float | None = None, environment: Mapping[str, str] = {}
+) -> Connection:
+    """Return a child that has imported the plain module, as if at `moment`."""
+    child = target.host.connect(environment)
+    try:
+        child.ask("writing.observe.load", target.plan, moment, timeout=LOAD_SECONDS)
+    except BaseException:
+        child.close()
+        raise
+    return child
+
+
+def observed(
+    target: Target,
+    request: str,
+    tests: Sequence[Any],
+    moment: float | None = None,
+    environment: Mapping[str, str] = {},
+) -> list[Observation]:
+    """Observe tests in a new child. One that ends the child is a fault, and the rest run again."""
+    lost: dict[int, Observation] = {}
+    while True:
+        alive = [index for index in range(len(tests)) if index not in lost]
+        with observer(target, moment, environment) as child:
+            try:
+                timeout = ITEM_SECONDS * (len(alive) + 1)
+                replies = child.ask(request, [tests[index] for index in alive], timeout=timeout)
+            except ChildLostError as error:
+                if not alive:
+                    raise
+                lost[alive[child.progress]] = {"fault": fault_of(error)}
+                continue
+        found = lost | dict(zip(alive, replies, strict=True))
+        return [found[index] for index in range(len(tests))]
+
+
+def fault_of(error: ChildLostError) -> tuple[int, str, str]:
+    """Return the status, detail and cause for a test that ended its child."""
+    detail = f"the interpreter {error}"
+    return Status.HANG if error.status is None else Status.CRASH, detail, detail

@@ -1,0 +1,221 @@
+"""Name a test for what it shows: `test_withdraw_raises_when_amount_exceeds_balance`."""
+
+import ast
+import re
+import unicodedata
+
+from a3c_cov.core.language import Case
+from a3c_cov.core.program import Module, Site, SiteKind
+from a3c_cov.languages.python.child.source import snake_case
+from a3c_cov.languages.python.child.writing import facts
+from a3c_cov.languages.python.writing.body import Body
+from a3c_cov.languages.python.writing.checks import class_name
+
+#: With a number to tell it from its namesakes, the longest name still fits a line.
+MAX_NAME, MAX_SUBJECT = 74, 44
+
+# What holds when a comparison is false, and when it is true.
+_RELATIONS = {
+    SiteKind.EQ: ("is not", "is"),
+    SiteKind.NE: ("is", "is not"),
+    SiteKind.LT: ("is at least", "is below"),
+    SiteKind.LE: ("exceeds", "is at most"),
+    SiteKind.GT: ("is at most", "exceeds"),
+    SiteKind.GE: ("is below", "is at least"),
+    SiteKind.IN: ("not in", "in"),
+    SiteKind.IS: ("is not", "is"),
+}
+_AT_BOUND = {
+    "is at least": "equals",
+    "is at most": "equals",
+    "is below": "is just below",
+    "exceeds": "just exceeds",
+}
+_MIRRORED = {
+    SiteKind.LT: SiteKind.GT,
+    SiteKind.LE: SiteKind.GE,
+    SiteKind.GT: SiteKind.LT,
+    SiteKind.GE: SiteKind.LE,
+    SiteKind.EQ: SiteKind.EQ,
+    SiteKind.NE: SiteKind.NE,
+}
+_VERBS = {
+    "startswith": ("does not start with", "starts with"),
+    "endswith": ("does not end with", "ends with"),
+    "isinstance": ("is not", "is"),
+    "issubclass": ("is not a kind of", "is a kind of"),
+    "hasattr": ("has no", "has"),
+}
+_OPERATORS: dict[type, str] = {
+    ast.Add: "plus",
+    ast.Sub: "minus",
+    ast.Mult: "times",
+    ast.Div: "over",
+    ast.FloorDiv: "over",
+    ast.Mod: "mod",
+    ast.Pow: "to the",
+    ast.BitAnd: "and",
+    ast.BitOr: "or",
+    ast.BitXor: "xor",
+    ast.LShift: "shifted",
+    ast.RShift: "shifted",
+}
+
+
+def subject_of(module: Module, function: int) -> str:
+    """Return the part of a name that says what is tested."""
+    words = snake_case(_ascii(module.functions[function].name)) or "function"
+    while len(words) > MAX_SUBJECT and "_" in words:
+        words = words.partition("_")[2]
+    return words[:MAX_SUBJECT]
+
+
+def circumstance(module: Module, case: Case) -> str:
+    """Return words for the outcome that the case shows, or "" if it has none."""
+    if case.shows is None:
+        return ""
+    return snake_case(
+        _ascii(_condition(module.sites[case.shows >> 1], bool(case.shows & 1), case.boundary))
+    )
+
+
+def outcome(body: Body, accident: bool) -> str:
+    """Return words for how the test ends, if a few will do."""
+    if body.error:
+        return ("fails_with_" if accident else "raises_") + snake_case(
+            _ascii(class_name(body.error[1]))
+        )
+    form, kind, content = body.result or facts.NONE
+    word = ""
+    if form == facts.SAME and kind and not content[1:].isdigit():
+        word = class_name(content)
+    elif (
+        form == facts.TEXT and kind == "str" and re.fullmatch(r"[a-z]{2,12}( [a-z]{2,8})?", content)
+    ):
+        word = content
+    elif form in (facts.TEXT, facts.ITEMS, facts.PAIRS) and not content:
+        word = "empty"
+    return f"returns_{word}" if (word := snake_case(_ascii(word))) else ""
+
+
+def title(subject: str, result: str, when: str) -> str:
+    """Put a name together. Where room is short, the circumstance matters most."""
+    when = f"when_{when}" if when else ""
+    brief = result.partition("_")[0] if result.startswith(("raises", "fails")) else ""
+    for middle in (brief if when and result.startswith("raises") else result, brief):
+        name = "_".join(filter(None, ("test", subject, middle, when)))
+        if len(name) <= MAX_NAME:
+            return name
+    return shortened(name, MAX_NAME)
+
+
+def shortened(name: str, most: int) -> str:
+    """Cut a name between words, and not after one that needs another."""
+    if len(name) <= most:
+        return name
+    return re.sub(
+        r"(_(when|is|not|at|in|of|just|least|most|with|and|or))+$",
+        "",
+        name[: most + 1].rpartition("_")[0] or name[:most],
+    )
+
+
+def _ascii(text: str) -> str:
+    return unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+
+
+def _condition(site: Site, holds: bool, boundary: bool) -> str:
+    text = site.text
+    if site.kind is SiteKind.ENTRY:
+        return ""
+    if site.kind is SiteKind.HANDLER:
+        return f"{text.removeprefix('except').strip() or 'error'} is caught"
+    if site.kind is SiteKind.CASE:
+        return "no case matches" if text == "case _" else re.sub("^case ", "it matches ", text)
+    if site.kind is SiteKind.LOOP:
+        text = text.partition(" in ")[2]
+    try:
+        node = ast.parse(text, mode="eval").body
+    except (SyntaxError, ValueError):  # it was cut short, or is newer than this interpreter
+        return text if holds else f"not {text}"
+    if site.kind is SiteKind.LOOP:
+        return f"{_words(node)} {'has items' if holds else 'runs out'}"
+    if isinstance(node, ast.Compare) and site.kind in _RELATIONS:
+        left, right, kind = node.left, node.comparators[0], site.kind
+        if isinstance(left, ast.Constant | ast.UnaryOp) and kind in _MIRRORED:
+            left, right, kind = right, left, _MIRRORED[kind]
+        relation = _RELATIONS[kind][holds]
+        if boundary:
+            relation = _AT_BOUND.get(relation, relation)
+        return f"{_words(left)} {relation} {_words(right)}"
+    return _predicate(node, holds)
+
+
+def _predicate(node: ast.expr, holds: bool) -> str:
+    if not isinstance(node, ast.Call):
+        words = _words(node)
+        return words + " is set" if holds else f"no {words}"
+    name, operands = _callee(node)
+    if name in _VERBS and len(operands) > 1:
+        return f"{_words(operands[0])} {_VERBS[name][holds]} {_words(operands[1])}"
+    if name in ("match", "fullmatch", "search") and node.args:
+        return f"{_words(node.args[-1])} {'matches' if holds else 'does not match'}"
+    if re.match("_?is_?[a-z]{3}", name) and operands:
+        return f"{_words(operands[0])} is {'' if holds else 'not '}{name.lstrip('_')[2:]}"
+    return _words(node) if holds else f"not {_words(node)}"
+
+
+def _callee(call: ast.Call) -> tuple[str, list[ast.expr]]:
+    """Return the name that is called, and what it works on: a receiver, then the arguments."""
+    if not isinstance(call.func, ast.Attribute):
+        return getattr(call.func, "id", ""), call.args
+    receiver = call.func.value
+    plain = isinstance(receiver, ast.Name) and receiver.id in ("self", "cls", "math", "re", "np")
+    return call.func.attr, call.args if plain else [receiver, *call.args]
+
+
+def _words(node: ast.AST) -> str:
+    match node:
+        case ast.Name(id=name) | ast.Attribute(attr=name):
+            return name
+        case ast.Constant(value=str() | bytes() as value):
+            text = value if isinstance(value, str) else value.decode("latin-1")
+            if re.search("[A-Za-z0-9]", text) or not text:
+                return text[:20] or "empty"
+            return "newline" if text[0] == "\n" else unicodedata.name(text[0], "control")
+        case ast.Constant(value=float() as value):
+            return f"{value:g}".replace("-", " minus ")
+        case ast.Constant(value=value):
+            return str(value)
+        case ast.UnaryOp(op=operator, operand=operand):
+            return f"{'minus' if isinstance(operator, ast.USub) else 'not'} {_words(operand)}"
+        case ast.BinOp(left=left, op=operator, right=right):
+            return f"{_words(left)} {_OPERATORS.get(type(operator), 'by')} {_words(right)}"
+        case ast.Subscript(value=value, slice=ast.Constant() as key):
+            return f"{_words(value)} {_words(key)}"
+        case ast.Subscript(value=value, slice=index):
+            return f"{_words(value)} {'part' if isinstance(index, ast.Slice) else 'item'}"
+        case ast.NamedExpr(target=target):
+            return target.id
+        case ast.Tuple(elts=items) | ast.List(elts=items) | ast.Set(elts=items):
+            return " or ".join(map(_words, items[:3])) or "empty"
+        case ast.Call():
+            name, operands = _callee(node)
+            first = _words(operands[0]) if operands else ""
+            if name in (
+                "enumerate",
+                "items",
+                "keys",
+                "values",
+                "reversed",
+                "sorted",
+                "list",
+                "zip",
+            ):
+                return first
+            if name == "len" or isinstance(node.func, ast.Attribute):
+                return f"{first} {'length' if name == 'len' else name}"
+            return f"{name} {first}"
+        case ast.GeneratorExp(generators=[loop, *_]) | ast.ListComp(generators=[loop, *_]):
+            return _words(loop.iter)
+    return " ".join(_words(child) for child in ast.iter_child_nodes(node))

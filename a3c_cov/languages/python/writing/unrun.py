@@ -1,0 +1,64 @@
+"""Source for tests that must not be run here: a line for reports, and a finding's reproducer."""
+
+import re
+from typing import Any
+
+from a3c_cov.core.trace import Status, Trace
+from a3c_cov.core.values import Test
+from a3c_cov.languages.python.child import results
+from a3c_cov.languages.python.child.builders import NothingAliveError
+from a3c_cov.languages.python.child.objects import CLOSURE
+from a3c_cov.languages.python.child.state import SEED
+from a3c_cov.languages.python.child.writing.script import Script
+from a3c_cov.languages.python.writing.body import Body
+from a3c_cov.languages.python.writing.document import statements, with_preamble
+from a3c_cov.languages.python.writing.layout import INDENT, lay_out
+from a3c_cov.languages.python.writing.names import Names
+
+_CAUTION = "Caution: the attempt was stopped when it was found. Here nothing will stop it."
+
+
+def one_line(plan: dict[str, Any], test: Test, manners: dict[int, str]) -> str:
+    """Return a test's calls, joined by semicolons."""
+    return "; ".join(_statements(plan, Names(plan), test, manners))
+
+
+def reproducer(plan: dict[str, Any], test: Test, trace: Trace, manners: dict[int, str]) -> str:
+    """Return a program that makes a test's calls, in a temporary folder, only when it is run."""
+    names = Names(plan)
+    lines = [f"${{random:}}.seed({SEED})"] if plan["state"]["seeded"] else []
+    lines = [*map(names.expand, lines), *_statements(plan, names, test[: trace.calls], manners)]
+    body = [part for line in lines or ["pass"] for part in lay_out(INDENT + line)]
+    start = names.expand(
+        'if __name__ == "__main__":\n'
+        "    with ${tempfile:}.TemporaryDirectory() as folder:\n"
+        "        ${os:}.chdir(folder)\n"
+        "        reproduce()"
+    )
+    about = [
+        re.sub(r"\s+", " ", f"Repeat a finding in {plan['location'][2]}: {trace.detail}"),
+        "Run it with python, and the folder that the module is imported from on PYTHONPATH.",
+        *[_CAUTION] * (trace.status is Status.BLOCKED),
+    ]
+    return with_preamble("\n\n".join(about), names, ["\n".join(["def reproduce():", *body]), start])
+
+
+def _statements(
+    plan: dict[str, Any], names: Names, test: Test, manners: dict[int, str]
+) -> list[str]:
+    """With no run to go by, take each call to make the objects that it may."""
+    script = Script(plan)
+    for index, value in test:
+        function = plan["functions"][index]
+        try:
+            script.add(index, value)
+        except NothingAliveError:
+            break
+        if index in manners:
+            script.finish(results.TEMPLATES[manners[index]])
+        if kinds := function["yields"]:
+            script.keep(kinds, re.split(r"[.:]", kinds[0].removeprefix(CLOSURE))[-1])
+    if not script.steps:
+        return []
+    observation = {"slots": script.slots, "steps": script.steps, "built": len(script.slots)}
+    return statements(names, Body({**observation, "facts": {}}))
