@@ -64,7 +64,12 @@ def spawn(
 ) -> subprocess.Popen[bytes]:
     """Start `command` in a session of its own, with no input and the descriptors in `keep`."""
     scratch = str(confinement.scratch)
-    limits = [os.getpid(), confinement.memory, int(confinement.may_spawn), int(confinement.may_chmod)]
+    limits = [
+        os.getpid(),
+        confinement.memory,
+        int(confinement.may_spawn),
+        int(confinement.may_chmod),
+    ]
     prefix = [sys.executable, "-I", "-S", launcher.__file__, *map(str, limits), scratch]
     return _starter.submit(
         lambda: subprocess.Popen(

@@ -1,0 +1,73 @@
+import math
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from a3c_cov.learn import losses
+from a3c_cov.learn.backend import tf
+from a3c_cov.learn.global_network import GlobalNetwork
+from a3c_cov.learn.returns import advantages
+from a3c_cov.policy.embeddings import Embeddings
+from a3c_cov.policy.weights import Weights
+
+REWARDS, VALUES = [1.0, 0.0, 2.0], [0.5, 1.0, 1.5]
+
+
+@pytest.mark.parametrize(
+    ("finals", "expected"),
+    [
+        # With a discount of 0.5 the errors are 1, -0.25 and 0.5; each passes on a quarter.
+        ([None, None, 0.0], [1 - 0.125 / 4, -0.25 + 0.5 / 4, 0.5]),
+        # Cut short in a state worth 4, the last error is 2.5.
+        ([None, None, 4.0], [1 + 0.375 / 4, -0.25 + 2.5 / 4, 2.5]),
+        # Nothing flows back over the end of an episode.
+        ([0.0, None, 0.0], [0.5, -0.25 + 0.5 / 4, 0.5]),
+    ],
+)
+def test_advantages(finals, expected):
+    assert advantages(REWARDS, VALUES, finals, 0.5, 0.5).tolist() == expected
+
+
+def test_with_a_full_trace_the_targets_are_the_discounted_returns():
+    targets = advantages(REWARDS, VALUES, [None, None, 4.0], 0.5, 1.0) + VALUES
+    assert targets.tolist() == [1 + 2 / 4 + 4 / 8, 2 / 2 + 4 / 4, 2 + 4 / 2]
+
+
+def test_a_masked_action_has_no_probability_and_adds_no_entropy():
+    logits = tf.constant([[math.log(3), 50.0, 0.0]])
+    log, entropy = losses.categorical(logits, [[True, False, True]], tf.constant([2]))
+    assert log.numpy() == approx([math.log(0.25)])
+    assert entropy.numpy() == approx([-0.75 * math.log(0.75) - 0.25 * math.log(0.25)])
+
+
+def test_the_gaussian_leaves_out_padding():
+    arrays = [[1.0, 0]], [[math.log(2), 5]], [[1.0, 0]], [[3.0, 9]]
+    log, entropy = losses.normal(*map(tf.constant, arrays))
+    assert log.numpy() == approx([-0.5 - math.log(2 * math.sqrt(math.tau))])
+    assert entropy.numpy() == approx([0.5 * math.log(math.tau * math.e * 4)])
+
+
+def test_losses_and_where_their_gradients_go():
+    first, second = tf.Variable([-1.0, -2.0, 7.0]), tf.Variable([3.0, -1.0, 9.0])
+    real = tf.constant([1.0, 1.0, 0.0])
+    with tf.GradientTape(persistent=True) as tape:
+        policy = losses.policy_loss(first, second, real)
+        value = losses.value_loss(first, second, real)
+    assert (float(policy), float(value)) == ((3 - 2) / 2, (16 + 1) / 4)
+    assert tape.gradient(policy, first).numpy().tolist() == [-1.5, 0.5, 0]
+    assert tape.gradient(value, first).numpy().tolist() == [-2, -0.5, 0]
+    assert tape.gradient(policy, second) is None
+    assert tape.gradient(value, second) is None
+
+
+def test_a_push_is_one_adam_step_and_leaves_pulled_weights_alone():
+    network = GlobalNetwork(Weights.fresh(Embeddings.load(), 0), learning_rate=0.1)
+    before = network.pull()
+    kept = before.vector.copy()
+    network.push(np.full_like(kept, np.nan))
+    network.push(np.full_like(kept, 2))
+    _, state = network.snapshot()
+    assert np.allclose(network.pull().vector, kept - 0.1, atol=1e-4)
+    assert (state.mean[0], state.variance[0], state.updates) == approx((0.2, 0.004, 1), rel=1e-4)
+    assert np.array_equal(before.vector, kept)

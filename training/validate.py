@@ -1,0 +1,73 @@
+"""Score policies on the validation set: branch goals covered, at three small budgets."""
+
+import argparse
+import contextlib
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from random import Random
+from statistics import fmean
+
+from a3c_cov.core.language import Runner
+from a3c_cov.learn.schedule import Task
+from a3c_cov.policy.choosers import chooser_factory
+from a3c_cov.search.campaign import Budget, Campaign
+from a3c_cov.search.choosers import Chooser
+from a3c_cov.search.driver import search
+from benchmarks.command import plain_errors, positive
+from training import sets
+
+BUDGETS = (25, 100, 400)
+#: Of a larger file only so many neighbouring functions are searched, chosen by the trial.
+MAX_FUNCTIONS = 12
+
+
+def coverage(task: Task, runner: Runner, chooser: Chooser, executions: int, trial: int) -> float:
+    """Return the percentage of branch goals that one search covers."""
+    functions = list(task.campaign.efforts)
+    first = Random(trial).randrange(max(1, len(functions) - MAX_FUNCTIONS + 1))
+    functions = functions[first:][:MAX_FUNCTIONS]
+    campaign = Campaign(task.campaign.graph, Budget(executions), set(functions))
+    runner.forget()
+    search(campaign, runner, chooser, Random(f"validation {trial}"), lambda: math.inf)
+    covered, total = map(sum, zip(*map(campaign.archive.branches, functions), strict=True))
+    return 100 * covered / total if total else 100.0
+
+
+def scores(
+    tasks: Sequence[Task],
+    makers: Sequence[Callable[[], Chooser]],
+    trials: int,
+    budgets: Sequence[int] = BUDGETS,
+) -> list[list[float]]:
+    """Return, for each policy and budget, the mean over files and trials."""
+    samples: list[list[list[float]]] = [[[] for _ in budgets] for _ in makers]
+    for task in tasks:
+        with contextlib.closing(task.subject.start()) as runner:
+            for make, rows in zip(makers, samples, strict=True):
+                for budget, row in zip(budgets, rows, strict=True):
+                    row += [coverage(task, runner, make(), budget, t) for t in range(trials)]
+    return [[fmean(row) for row in rows] for rows in samples]
+
+
+def line(name: str, row: Sequence[float]) -> str:
+    """Return one policy's scores as a line of a table."""
+    return f"{name:<32}{''.join(f'{score:8.1f}' for score in row)}   mean {fmean(row):.2f}"
+
+
+def main() -> None:
+    """Run the command."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("policies", nargs="+", metavar="POLICY", help="a name or a weights file")
+    parser.add_argument("--data", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--trials", type=positive, default=2, metavar="N")
+    options = parser.parse_args()
+    with plain_errors(), sets.loaded(sets.entries(options.data / "validation"), 2) as tasks:
+        makers = [chooser_factory(policy, 0) for policy in options.policies]
+        print(f"{'executions':<32}{''.join(f'{budget:8}' for budget in BUDGETS)}")
+        for name, row in zip(options.policies, scores(tasks, makers, options.trials), strict=True):
+            print(line(name, row))
+
+
+if __name__ == "__main__":
+    main()
