@@ -8,7 +8,7 @@ ARGS ?=
 BIN := $(VENV)/bin
 READY := $(VENV)/ready
 
-.PHONY: train test lint setup pins
+.PHONY: train test lint setup embeddings pins
 
 train: $(READY)
 	$(BIN)/python -m a3c_cov.train $(TARGETS) $(ARGS)
@@ -31,6 +31,11 @@ $(READY): requirements.txt pyproject.toml
 	$(BIN)/python -m pip install --disable-pip-version-check --no-compile --quiet \
 	    --requirement requirements.txt --editable .
 	touch $@
+
+# Weights name the embeddings that they were trained with, so train them again after this.
+embeddings: $(READY)
+	$(BIN)/python -m training.sources | xargs --no-run-if-empty --delimiter='\n' \
+	    $(BIN)/python embeddings/build.py --out a3c_cov/policy/data/embeddings.npz
 
 # After a change to the dependencies in pyproject.toml. Needs uv; keeps the pins that still fit.
 pins:

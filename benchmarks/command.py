@@ -1,16 +1,23 @@
-"""What the commands share."""
+"""What the commands share: their options, and doing only the work that is not yet stored."""
 
 import argparse
 import contextlib
+import fnmatch
 import os
 import platform
 import re
 import sys
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
-from a3c_cov.core.errors import A3cError
-from benchmarks.results import DEFAULT_PATH
+from a3c_cov.core.errors import A3cError, InputError
+from benchmarks.results import DEFAULT_PATH, Results
+
+T = TypeVar("T")
 
 
 def positive(text: str) -> int:
@@ -26,9 +33,90 @@ def results_parser(description: str | None) -> argparse.ArgumentParser:
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument(
-        "--results", type=Path, default=DEFAULT_PATH, metavar="FILE", help="the file to add to"
+        "--results", type=Path, default=DEFAULT_PATH, metavar="FILE", help="the results file"
     )
     return parser
+
+
+def measuring_parser(description: str | None, jobs: bool = True) -> argparse.ArgumentParser:
+    """Return a parser with the options of the commands that measure, and can be resumed."""
+    parser = results_parser(description)
+    add = parser.add_argument
+    add("--only", action="append", metavar="GLOB", help="names or groups to measure; repeats")
+    add(
+        "--redo",
+        choices=("nothing", "stale", "all"),
+        default="stale",
+        help="stored results to measure again (stale: those of another version of the tool)",
+    )
+    if jobs:
+        add("--jobs", type=positive, metavar="N", help="runs at once; at most one a core (1)")
+    parser.set_defaults(jobs=1)
+    return parser
+
+
+def chosen(labels: Mapping[str, Sequence[str]], globs: Sequence[str] | None) -> list[str]:
+    """Return the names that match a glob, themselves or by one of their labels."""
+    names = [
+        name
+        for name, groups in labels.items()
+        if any(fnmatch.filter([name, *groups], glob) for glob in globs or ["*"])
+    ]
+    if not names:
+        raise InputError(f"--only matches nothing; choose from {', '.join(labels)}")
+    return names
+
+
+def is_due(stored_version: str | None, version: str, redo: str) -> bool:
+    """Say whether to measure, given the version that the results file holds a figure for."""
+    stale = redo == "stale" and stored_version != version
+    return stored_version is None or redo == "all" or stale
+
+
+def finishing(work: Sequence[Callable[[], T]], jobs: int) -> Iterator[tuple[str, T]]:
+    """Do the work, and yield each result as it comes, after a count such as `[3/24]`."""
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        for count, future in enumerate(as_completed([pool.submit(job) for job in work]), 1):
+            yield f"[{count}/{len(work)}]", future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """One entry of a section of the results file, and the way to get it."""
+
+    name: str
+    #: Of whatever is measured.
+    version: str
+    #: Given an empty scratch folder, it returns plain data.
+    take: Callable[[Path], dict[str, Any]]
+    #: Other names that `--only` knows it by.
+    groups: tuple[str, ...] = ()
+
+    def __call__(self) -> tuple[str, dict[str, Any]]:
+        with tempfile.TemporaryDirectory(prefix="a3c-benchmark-") as scratch:
+            return self.name, self.take(Path(scratch)) | {"version": self.version}
+
+
+def measure_missing(
+    section: str, measurements: Sequence[Measurement], options: argparse.Namespace
+) -> Results:
+    """Take the measurements that are due. Each is stored as soon as it ends."""
+    results = Results(options.results)
+    stored = results.sections.get(section, {})
+    names = chosen({each.name: each.groups for each in measurements}, options.only)
+    due = [
+        each
+        for each in measurements
+        if each.name in names
+        and is_due(stored.get(each.name, {}).get("version"), each.version, options.redo)
+    ]
+    for count, (name, figures) in finishing(due, options.jobs):
+        results.note(section, name, figures)
+        print(count, name, figures, file=sys.stderr)
+    return results
 
 
 def machine() -> str:

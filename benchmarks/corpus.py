@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks import fetch
 
 MANIFEST = Path(__file__).with_name("corpus.toml")
+LANGUAGES = {"python": "Python", "c": "C"}
 
 
 @dataclass(frozen=True)
@@ -82,3 +83,8 @@ def subjects() -> list[Subject]:
             CSubject(entry["name"], origin, entry["file"], entry["branches"], cflags, link)
         )
     return found
+
+
+def names(language: str | None = None) -> list[str]:
+    """Return the names of one corpus's subjects, or of both."""
+    return [subject.name for subject in subjects() if language in (None, subject.language)]

@@ -17,6 +17,12 @@ from benchmarks.fetch import call
 
 SUITE_SECONDS = 180
 TEST_SECONDS = 5
+PYTEST_ENVIRONMENT = {
+    "PYTHONHASHSEED": "0",
+    "TZ": "UTC",
+    "PYTEST_ADDOPTS": "",
+    "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+}
 
 # A pytest plugin. Importing the modules gives every suite the same floor, an empty one too.
 _GUARD = """\
@@ -66,12 +72,8 @@ def measure_python(sources: Sequence[Source], tests: Path) -> list[Score]:
         (work / "meter_guard.py").write_text(_GUARD.format(imports=imports, seconds=TEST_SECONDS))
         (work / "pytest.ini").touch()
         roots = dict.fromkeys(str(source.root) for source in sources)
-        environment = {
+        environment = PYTEST_ENVIRONMENT | {
             "PYTHONPATH": os.pathsep.join([*roots, folder]),
-            "PYTHONHASHSEED": "0",
-            "TZ": "UTC",
-            "PYTEST_ADDOPTS": "",
-            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
             "COVERAGE_FILE": str(work / "counts"),
         }
         confinement = Confinement(work, may_spawn=True, environment=environment)

@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from a3c_cov.core.errors import ToolError
+from a3c_cov.sandbox.process import describe_status
 from benchmarks.corpus import Source
 from benchmarks.meters import measure
 from benchmarks.results import Attempt, Budget
@@ -19,7 +21,7 @@ from benchmarks.results import Attempt, Budget
 CHECKOUT = Path(__file__).resolve().parent.parent
 POLICIES = ("shipped", "rules", "uniform", "untrained", "random")
 #: No run that the benchmarks ask for should come near this.
-LIMIT_SECONDS = 1800
+LIMIT_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Outcome:
     output: str
 
 
-def version(policy: str) -> str:
+def version(policy: str = "shipped") -> str:
     """Return a digest of the product's files, and of the weights if `policy` names a file."""
     files = [p for p in (CHECKOUT / "a3c_cov").rglob("*") if p.is_file() and p.suffix != ".pyc"]
     digest = hashlib.sha256()
@@ -45,7 +47,7 @@ def version(policy: str) -> str:
 
 
 def start(
-    command: str, source: Source, options: Sequence[str], scratch: Path
+    command: str, source: Source, options: Sequence[str], scratch: Path, limit: int = LIMIT_SECONDS
 ) -> subprocess.Popen[bytes]:
     """Start `train` or `generate`, which write to `scratch/tests` and `scratch/output.txt`."""
     words = [sys.executable, "-m", f"a3c_cov.{command}", str(source.path), "--out", "tests"]
@@ -55,7 +57,7 @@ def start(
     roots = os.pathsep.join(str(root) for root in (CHECKOUT, source.root) if root)
     with (scratch / "output.txt").open("wb") as output:
         return subprocess.Popen(
-            ["timeout", str(LIMIT_SECONDS + 600), *words, *options],
+            ["timeout", "--foreground", str(limit), *words, *options],
             cwd=scratch,
             env={**os.environ, "PYTHONPATH": roots},
             stdin=subprocess.DEVNULL,
@@ -64,10 +66,10 @@ def start(
         )
 
 
-def generate(source: Source, options: Sequence[str], scratch: Path) -> Outcome:
-    """Run `generate` to its end."""
+def run(command: str, source: Source, options: Sequence[str], scratch: Path) -> Outcome:
+    """Run `train` or `generate` to its end."""
     began = time.monotonic()
-    process = start("generate", source, options, scratch)
+    process = start(command, source, options, scratch)
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.monotonic() - began
     process.returncode = os.waitstatus_to_exitcode(status)
@@ -77,10 +79,17 @@ def generate(source: Source, options: Sequence[str], scratch: Path) -> Outcome:
     return Outcome(process.returncode, seconds, usage.ru_maxrss / 1024, summary, output)
 
 
+def checked(outcome: Outcome) -> Outcome:
+    """Return the outcome of a command that succeeded, or raise a `ToolError` with its output."""
+    if outcome.status:
+        raise ToolError(f"the product {describe_status(outcome.status)}:\n{outcome.output[-1500:]}")
+    return outcome
+
+
 def attempt(policy: str, source: Source, budget: Budget, seed: int, scratch: Path) -> Attempt:
     """Write tests with one worker. A time budget covers the whole run, checking included."""
     options = [f"--{budget.unit}={budget.amount}", f"--seed={seed}", "--workers=1"]
-    outcome = generate(source, [*options, f"--policy={policy}"], scratch)
+    outcome = run("generate", source, [*options, f"--policy={policy}"], scratch)
     if outcome.status:
         print(outcome.output[-1500:], file=sys.stderr)
     (scratch / "tests").mkdir(exist_ok=True)
@@ -89,5 +98,5 @@ def attempt(policy: str, source: Source, budget: Budget, seed: int, scratch: Pat
         outcome.seconds,
         outcome.summary.get("executions"),
         outcome.summary.get("search_seconds"),
-        f"exited with status {outcome.status}" if outcome.status else None,
+        describe_status(outcome.status) if outcome.status else None,
     )

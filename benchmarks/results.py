@@ -2,13 +2,15 @@
 
 import dataclasses
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Any, Literal
 
 from a3c_cov.core.errors import InputError
 from benchmarks.fetch import locked
+from benchmarks.markdown import percent
 from benchmarks.meters import Score
 
 DEFAULT_PATH = Path(__file__).with_name("results.json")
@@ -67,7 +69,7 @@ class Run:
     @property
     def percent(self) -> float:
         """Branch coverage."""
-        return 100 * self.covered / self.total if self.total else 100.0
+        return percent(self.covered, self.total)
 
 
 class Results:
@@ -98,6 +100,17 @@ class Results:
         """Return the runs of every seed."""
         wanted = {(tool, budget, name) for name in subjects}
         return [run for t, run in self.runs.items() if (t.tool, t.budget, t.subject) in wanted]
+
+    def percents(self, tool: str, budget: Budget, subjects: Iterable[str]) -> dict[str, float]:
+        """Return the coverage of each subject that has been run, averaged over its seeds."""
+        runs = {name: self.select(tool, budget, [name]) for name in subjects}
+        return {name: fmean(run.percent for run in some) for name, some in runs.items() if some}
+
+    def curve(self, tool: str, unit: str, subjects: Sequence[str]) -> dict[int, float]:
+        """Return mean coverage by budget, for the budgets at which every subject has been run."""
+        budgets = sorted({t.budget for t in self.runs if (t.tool, t.budget.unit) == (tool, unit)})
+        found = {budget.amount: self.percents(tool, budget, subjects) for budget in budgets}
+        return {n: fmean(some.values()) for n, some in found.items() if len(some) == len(subjects)}
 
     def _read(self) -> None:
         if not self.path.parent.is_dir():

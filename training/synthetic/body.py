@@ -54,7 +54,7 @@ class Body:
 
     def _refusal(self, place: Place, size: int) -> Statement | None:
         condition = self._condition(place)
-        return condition and (self._unless(condition), condition.true)
+        return (self._unless(condition), condition.true) if condition else None
 
     def _branch(self, place: Place, size: int) -> Statement | None:
         if not (condition := self._condition(place)):

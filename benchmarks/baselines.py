@@ -1,0 +1,101 @@
+"""The shipped policy against the other choosers, with the same edits, archive and budget."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from statistics import fmean
+
+import numpy as np
+
+from benchmarks import corpus, markdown
+from benchmarks.command import plain_errors, positive
+from benchmarks.product import POLICIES
+from benchmarks.results import Budget, Results
+from benchmarks.trials import run_trials, tool_named, trial_parser
+
+EXECUTIONS = (25, 100, 400)
+SECONDS = 8
+RESAMPLES = 10_000
+
+
+def interval(differences: Sequence[float]) -> tuple[float, float]:
+    """Return a 95% bootstrap interval for the mean."""
+    means = np.random.default_rng(0).choice(differences, (RESAMPLES, len(differences))).mean(axis=1)
+    return float(np.percentile(means, 2.5)), float(np.percentile(means, 97.5))
+
+
+def needed(curve: Mapping[int, float], level: float) -> float:
+    """Return the executions that first reach a level on the curve, read on a logarithmic axis."""
+    points = sorted(curve.items())
+    if points[0][1] >= level:
+        return points[0][0]
+    for (low, below), (high, above) in pairwise(points):
+        if above >= level:
+            return low * math.pow(high / low, (level - below) / (above - below))
+    raise ValueError(f"the curve never reaches {level}")
+
+
+def ratio(own: Mapping[int, float], other: Mapping[int, float]) -> str:
+    """Say how many times our executions the other needs, for the most that both reach."""
+    level = min(max(own.values()), max(other.values()))
+    # A curve that starts above the level may have passed it at any smaller budget.
+    bound = "over " if own[min(own)] > level else "under " if other[min(other)] > level else ""
+    return f"{bound}{needed(other, level) / needed(own, level):.1f} (for {level:.1f}%)"
+
+
+def _averaged(
+    results: Results, tool: str, budgets: Sequence[Budget], names: Sequence[str]
+) -> list[float]:
+    """Return each subject's coverage averaged over the budgets, or nothing if a run is missing."""
+    found = [results.percents(tool, budget, names) for budget in budgets]
+    whole = all(len(percents) == len(names) for percents in found)
+    return [fmean(percents[name] for percents in found) for name in names] if whole else []
+
+
+def _lead(own: Sequence[float], other: Sequence[float]) -> str | None:
+    if not own or not other:
+        return None
+    differences = [a - b for a, b in zip(own, other, strict=True)]
+    return "{:+.1f} ({:+.1f} to {:+.1f})".format(fmean(differences), *interval(differences))
+
+
+def report(results: Results, language: str | None = None, tools: Sequence[str] = POLICIES) -> str:
+    """Return the table for one corpus, or both. Leads and ratios are those of the first tool."""
+    names = corpus.names(language)
+    counted, timed = [Budget("executions", n) for n in EXECUTIONS], [Budget("time", SECONDS)]
+    curves = {tool: results.curve(tool, "executions", names) for tool in tools}
+    first, rows = tools[0], []
+    for tool, curve in curves.items():
+        cells: list[object] = [curve.get(count) for count in EXECUTIONS]
+        for budgets in (counted, timed):
+            scores = _averaged(results, tool, budgets, names)
+            lead = _lead(_averaged(results, first, budgets, names), scores)
+            cells += [fmean(scores) if scores else None, None if tool == first else lead]
+        comparable = tool != first and len(curve) > 1 and len(curves[first]) > 1
+        cells.append(ratio(curves[first], curve) if comparable else None)
+        if any(cell is not None for cell in cells):
+            rows.append([f"`{tool}`", *cells])
+    lead = f"Lead of `{first}`"
+    head = ["Chooser", *map(str, EXECUTIONS), "Mean", lead, f"{SECONDS} s", lead]
+    return markdown.table([*head, "Ratio of executions"], rows)
+
+
+def main() -> None:
+    """Run the command."""
+    parser = trial_parser(__doc__, POLICIES)
+    add = parser.add_argument
+    add("--executions", type=positive, nargs="*", default=EXECUTIONS, metavar="N", help="or none")
+    add("--time", type=positive, nargs="*", default=[SECONDS], metavar="S", help="or none")
+    options = parser.parse_args()
+    budgets = [Budget("executions", count) for count in options.executions]
+    budgets += [Budget("time", seconds) for seconds in options.time]
+    tools = [tool_named(name) for name in options.tools]
+    results = run_trials(tools, budgets, options)
+    shown = list(dict.fromkeys([*POLICIES, *(tool.name for tool in tools)]))
+    for language, title in [(None, "Both corpora"), *corpus.LANGUAGES.items()]:
+        print(f"{title}\n\n{report(results, language, shown)}\n")
+
+
+if __name__ == "__main__":
+    with plain_errors():
+        main()

@@ -1,0 +1,141 @@
+"""The share of an independent tool's mutants that the written tests notice."""
+
+import dataclasses
+import functools
+import json
+import shutil
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from a3c_cov.sandbox.process import Confinement, run
+from benchmarks import corpus, markdown, product, targets
+from benchmarks.command import (
+    Measurement,
+    measure_missing,
+    measuring_parser,
+    plain_errors,
+    positive,
+)
+from benchmarks.corpus import Source
+from benchmarks.meters import PYTEST_ENVIRONMENT, SUITE_SECONDS
+from benchmarks.mutators.tools import mutants
+from benchmarks.peers import pynguin
+from benchmarks.results import Budget, Results
+
+BUDGET = Budget("time", 20)
+_GROUPS = {"targets": "`targets/`", "corpus": "Python corpus"}
+_WRITERS = {
+    "shipped": functools.partial(product.attempt, "shipped"),
+    "Pynguin": functools.partial(pynguin.attempt, assertions=True),
+}
+
+
+def killed(source: Source, texts: Sequence[str], scratch: Path) -> list[bool]:
+    """Run `scratch/tests` with each text in the source's place. A hang counts as a failure.
+
+    Python tests that fail on the unchanged source are left out. A C suite that does kills nothing.
+    """
+    environment = PYTEST_ENVIRONMENT | {"PYTHONPATH": str(source.root), "MAKEFLAGS": ""}
+    confinement = Confinement(
+        scratch, may_spawn=True, may_chmod=not source.module, environment=environment
+    )
+    command = ["make", "-C", "tests", "clean", "test", "CFLAGS=-O0 -w"]
+    if source.module:
+        command = _passing_tests(confinement)
+    began = time.monotonic()
+    if run(command, confinement, SUITE_SECONDS).status != 0:
+        return [False] * len(texts)
+    patience = 2 + 3 * (time.monotonic() - began)
+    original, verdicts = source.path.read_bytes(), []
+    try:
+        for text in texts:
+            source.path.write_text(text, encoding="utf-8")
+            verdicts.append(run(command, confinement, patience).status != 0)
+    finally:
+        source.path.write_bytes(original)
+    return verdicts
+
+
+def _passing_tests(confinement: Confinement) -> list[str]:
+    (confinement.scratch / "pytest.ini").touch()
+    pytest = [sys.executable, "-m", "pytest", "--tb=no", "--assert=plain", "tests"]
+    run([*pytest, "--continue-on-collection-errors"], confinement, SUITE_SECONDS)
+    record = confinement.scratch / ".pytest_cache" / "v" / "cache" / "lastfailed"
+    failed = json.loads(record.read_text()) if record.exists() else []
+    # `--deselect` takes prefixes, so that `test_case_1` would take `test_case_10` with it.
+    (confinement.scratch / "conftest.py").write_text(
+        "def pytest_collection_modifyitems(items):\n"
+        f"    items[:] = [item for item in items if item.nodeid not in {list(failed)!r}]\n"
+    )
+    return [*pytest, "-x", *(f"--ignore={name}" for name in failed if "::" not in name)]
+
+
+def _take(tool: str, install: Callable[[], Source], count: int, scratch: Path) -> dict[str, Any]:
+    """Write tests for a copy of the source, and then mutate the copy."""
+    source = install()
+    root, copy, work = source.root or source.path.parent, scratch / "source", scratch / "work"
+    shutil.copytree(root, copy, ignore=shutil.ignore_patterns("__pycache__"))
+    source = dataclasses.replace(source, path=copy / source.path.relative_to(root), root=copy)
+    work.mkdir()
+    _WRITERS[tool](source, BUDGET, 1, work)
+    for cache in list(copy.rglob("__pycache__")):  # A mutant of the same size could pass for these.
+        shutil.rmtree(cache)
+    verdicts = killed(source, mutants(source, count), work)
+    return {"killed": sum(verdicts), "mutants": len(verdicts)}
+
+
+def _measurements(count: int) -> list[Measurement]:
+    versions = {"shipped": product.version(), "Pynguin": pynguin.VERSION}
+    work: list[tuple[str, str, str, Callable[[], Source]]] = [
+        ("targets", source.path.name, "shipped", functools.partial(dataclasses.replace, source))
+        for source in targets.sources()
+    ]
+    python = [subject for subject in corpus.subjects() if subject.language == "python"]
+    work += [("corpus", s.name, tool, s.install) for s in python for tool in _WRITERS]
+    return [
+        Measurement(
+            f"{group}/{name}/{tool}",
+            versions[tool],
+            functools.partial(_take, tool, install, count),
+            (group, name, tool),
+        )
+        for group, name, tool, install in work
+    ]
+
+
+def report(results: Results) -> str:
+    """Return a table for each group of subjects."""
+    entries = {tuple(k.split("/")): v for k, v in results.sections.get("mutation", {}).items()}
+    tables = []
+    for group, title in _GROUPS.items():
+        names = sorted({key[1] for key in entries if key[0] == group})
+        tools = [tool for tool in _WRITERS if any((group, name, tool) in entries for name in names)]
+        columns = [[entries.get((group, name, tool)) for name in names] for tool in tools]
+        rows = [[name, *(_share([c[row]]) for c in columns)] for row, name in enumerate(names)]
+        if rows:
+            rows.append(["**all**", *map(_share, columns)])
+            tables.append(markdown.table([title, *tools], rows))
+    return "\n\n".join(tables) or markdown.NOTHING
+
+
+def _share(entries: Sequence[dict[str, Any] | None]) -> str | None:
+    if None in entries:
+        return None
+    part, whole = (sum(e[key] for e in entries if e) for key in ("killed", "mutants"))
+    return f"{markdown.percent(part, whole):.1f} ({part} of {whole})"
+
+
+def main() -> None:
+    """Run the command."""
+    parser = measuring_parser(__doc__)
+    parser.add_argument("--mutants", type=positive, default=40, metavar="N", help="a file (40)")
+    options = parser.parse_args()
+    print(report(measure_missing("mutation", _measurements(options.mutants), options)))
+
+
+if __name__ == "__main__":
+    with plain_errors():
+        main()

@@ -1,0 +1,199 @@
+"""Speed and memory. Each ratio comes from runs made one after the other, on an idle machine."""
+
+import argparse
+import contextlib
+import functools
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from random import Random
+from statistics import fmean, median
+from typing import Any
+
+from a3c_cov.core.errors import ToolError
+from benchmarks import markdown, product, targets
+from benchmarks.command import (
+    Measurement,
+    measure_missing,
+    measuring_parser,
+    plain_errors,
+    positive,
+)
+from benchmarks.corpus import Source
+from benchmarks.results import Budget, Results
+from benchmarks.trials import PEERS
+from training.synthetic.files import generate
+
+SAMPLES = Path(__file__).with_name("samples")
+SEARCH_SECONDS = 8
+SIZES = (200, 2000)
+_SUFFIXES = {"python": ".py", "c": ".c"}
+_FUNCTIONS = {
+    "python": "def f{n}(a: int, b: int) -> int:\n"
+    "    if a > {n} and b == a - 7:\n        return 1\n    return 2 if b < -{n} else 0\n",
+    "c": "int f{n}(short a, short b)\n"
+    "{{\n    if (a > {n} && b == a - 7)\n        return 1;\n    return b < -{n} ? 2 : 0;\n}}\n",
+}
+
+#: What is measured, its entry and figure, how that is printed, and the bound that it should meet.
+_ROWS = (
+    ("Executions a second, Python", "rate-python", "rate", "{:,.0f}", ">=", 20_000),
+    ("The same, against Pynguin's", "rate-python", "ratio", "{:,.0f} times", ">=", 100),
+    ("Executions a second, C", "rate-c", "rate", "{:,.0f}", ">=", 100_000),
+    ("The same, against libFuzzer's", "rate-c", "ratio", "{:.2f} times", ">=", 0.4),
+    ("The policy's share of search time, Python", "rate-python", "share", "{:.0%}", "<=", 0.3),
+    ("The policy's share of search time, C", "rate-c", "share", "{:.0%}", "<=", 0.3),
+    ("A small Python file, start to finish", "small-python", "seconds", "{:.1f} s", "<=", 2),
+    ("Its peak memory", "small-python", "megabytes", "{:.0f} MB", "<=", 200),
+    ("A small C file, start to finish", "small-c", "seconds", "{:.1f} s", "<=", 4),
+    ("Its peak memory", "small-c", "megabytes", "{:.0f} MB", "<=", 200),
+    ("Speed of two workers against one", "workers", "ratio", "{:.2f} times", ">=", 1.7),
+    ("2,000 Python functions against 200", "scale-python", "ratio", "{:.1f} times", "<=", 12),
+    ("Its peak memory", "scale-python", "megabytes", "{:,.0f} MB", "<=", 1024),
+    ("2,000 C functions against 200", "scale-c", "ratio", "{:.1f} times", "<=", 12),
+    ("Its peak memory", "scale-c", "megabytes", "{:,.0f} MB", "<=", 1024),
+    ("Memory growth in {minutes} minutes of `train`", "memory", "growth", "{:+.1%}", "<=", 0.05),
+)
+
+
+@contextlib.contextmanager
+def _cores(count: int) -> Iterator[None]:
+    """Keep this thread, and the processes that it starts, to `count` cores."""
+    allowed = os.sched_getaffinity(0)
+    if len(allowed) < count:
+        raise ToolError(f"this measurement needs {count} cores")
+    os.sched_setaffinity(0, sorted(allowed)[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+def _sample(stem: str, language: str, scratch: Path) -> Source:
+    path = Path(shutil.copy(SAMPLES / f"{stem}{_SUFFIXES[language]}", scratch))
+    return Source(path, scratch, stem) if language == "python" else Source(path)
+
+
+def _generate(source: Source, options: list[str], work: Path, workers: int = 1) -> product.Outcome:
+    work.mkdir()
+    with _cores(workers):
+        options = [*options, "--seed=1", f"--workers={workers}"]
+        return product.checked(product.run("generate", source, options, work))
+
+
+def _rate(language: str, scratch: Path) -> dict[str, Any]:
+    source = _sample("endless", language, scratch)
+    summary = _generate(source, [f"--time={SEARCH_SECONDS}"], scratch / "own").summary
+    peer = PEERS["Pynguin" if language == "python" else "libFuzzer"]
+    (scratch / "peer").mkdir()
+    theirs = peer.attempt(source, Budget("time", SEARCH_SECONDS), 1, scratch / "peer")
+    if not theirs.executions or not theirs.search_seconds:
+        raise ToolError(f"{peer.name} gave no count of its executions: {theirs.problem}")
+    rate = summary["executions"] / summary["search_seconds"]
+    return {
+        "rate": rate,
+        "ratio": rate * theirs.search_seconds / theirs.executions,
+        "share": summary["policy_seconds"] / summary["search_seconds"],
+    }
+
+
+def _small(language: str, scratch: Path) -> dict[str, Any]:
+    source = _sample("small", language, scratch)
+    runs = [_generate(source, [], scratch / str(attempt)) for attempt in range(3)]
+    covered, total = runs[0].summary["branches"]
+    if covered < total:
+        raise ToolError(
+            f"only {covered} of the {total} branches of {source.path.name} were covered"
+        )
+    return {"seconds": median(r.seconds for r in runs), "megabytes": max(r.megabytes for r in runs)}
+
+
+def _workers(scratch: Path) -> dict[str, Any]:
+    folder = scratch / "folder"
+    folder.mkdir()
+    for index in range(6):
+        for language, suffix in _SUFFIXES.items():
+            text = generate(language, Random(index)).source
+            (folder / f"{language}_{index}{suffix}").write_text(text)
+    source, options = Source(folder, ldflags=("-lm",)), ["--executions=2000"]
+    one, two = (_generate(source, options, scratch / str(n), n).seconds for n in (1, 2))
+    return {"ratio": one / two, "seconds": [one, two]}
+
+
+def _scale(language: str, scratch: Path) -> dict[str, Any]:
+    runs = []
+    for size in SIZES:
+        path = scratch / f"many_{size}{_SUFFIXES[language]}"
+        path.write_text("\n\n".join(_FUNCTIONS[language].format(n=n) for n in range(size)))
+        runs.append(_generate(Source(path), ["--executions=25"], scratch / str(size)))
+    seconds = [run.seconds for run in runs]
+    return {"ratio": seconds[1] / seconds[0], "seconds": seconds, "megabytes": runs[1].megabytes}
+
+
+def resident_megabytes(pid: int) -> float:
+    """Return the memory of a process and its descendants. One that has just ended has none."""
+    try:
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        lists = [path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children")]
+    except OSError:
+        return 0.0
+    children = sum(resident_megabytes(int(child)) for child in " ".join(lists).split())
+    return pages * os.sysconf("SC_PAGESIZE") / 2**20 + children
+
+
+def _memory(minutes: int, scratch: Path) -> dict[str, Any]:
+    """Compare the second and the ninth tenth of a run, which leaves out loading and writing."""
+    options = [f"--time={minutes * 60}", "--workers=2", "--seed=1"]
+    process = product.start("train", Source(targets.FOLDER), options, scratch, minutes * 120 + 60)
+    samples = []
+    while process.poll() is None:
+        samples.append(resident_megabytes(process.pid))
+        time.sleep(1)
+    if process.returncode or len(samples) < minutes * 45:
+        raise ToolError(f"train ended early:\n{(scratch / 'output.txt').read_text()[-1500:]}")
+    tenth = len(samples) // 10
+    early, late = fmean(samples[tenth : 2 * tenth]), fmean(samples[8 * tenth : 9 * tenth])
+    return {"minutes": minutes, "megabytes": [early, late], "growth": late / early - 1}
+
+
+def report(results: Results) -> str:
+    """Return the table."""
+    entries = results.sections.get("speed", {})
+    rows = []
+    for what, name, key, form, sign, bound in _ROWS:
+        entry = entries.get(name, {"minutes": 30})
+        target = f"{'at least' if sign == '>=' else 'at most'} {form.format(bound)}"
+        cells = [None, target, None]
+        if (value := entry.get(key)) is not None:
+            met = value >= bound if sign == ">=" else value <= bound
+            cells = [form.format(value), target, "yes" if met else "**no**"]
+        rows.append([what.format_map(entry), *cells])
+    return markdown.table(["What", "Measured", "Aim", "Met"], rows)
+
+
+def _measurements(options: argparse.Namespace) -> list[Measurement]:
+    takers: dict[str, Callable[[Path], dict[str, Any]]] = {
+        f"{name}-{language}": functools.partial(take, language)
+        for name, take in (("rate", _rate), ("small", _small), ("scale", _scale))
+        for language in _SUFFIXES
+    }
+    takers |= {"workers": _workers, "memory": functools.partial(_memory, options.minutes)}
+    version = product.version()
+    return [
+        Measurement(name, version, take, (name.split("-")[0],)) for name, take in takers.items()
+    ]
+
+
+def main() -> None:
+    """Run the command."""
+    parser = measuring_parser(__doc__, jobs=False)
+    parser.add_argument("--minutes", type=positive, default=30, metavar="N", help="of `train` (30)")
+    options = parser.parse_args()
+    print(report(measure_missing("speed", _measurements(options), options)))
+
+
+if __name__ == "__main__":
+    with plain_errors():
+        main()

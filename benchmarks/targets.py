@@ -1,0 +1,71 @@
+"""Run the main job on targets/, and measure the tests that it writes with coverage.py and gcov."""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+from benchmarks import markdown, product
+from benchmarks.command import Measurement, measure_missing, measuring_parser, plain_errors
+from benchmarks.corpus import Source
+from benchmarks.meters import Score, measure_c, measure_python
+from benchmarks.results import Results
+
+FOLDER = product.CHECKOUT / "targets"
+
+
+def sources() -> list[Source]:
+    """Return the sample targets."""
+    python = [Source(path, FOLDER, path.stem) for path in sorted(FOLDER.glob("*.py"))]
+    return python + [Source(path, ldflags=("-lm",)) for path in sorted(FOLDER.glob("*.c"))]
+
+
+def scores(tests: Path) -> dict[str, Score]:
+    """Measure one folder of tests on every target."""
+    python = [source for source in sources() if source.module]
+    c = [source for source in sources() if not source.module]
+    found = measure_python(python, tests) + measure_c(c, tests)
+    return {source.path.name: score for source, score in zip(python + c, found, strict=True)}
+
+
+def _take(command: str, scratch: Path) -> dict[str, Any]:
+    outcome = product.checked(product.run(command, Source(FOLDER), ["--seed=1"], scratch))
+    found = scores(scratch / "tests")
+    pairs = [f["mcdc"] for f in outcome.summary["functions"] if f["language"] == "c"]
+    return {
+        "seconds": round(outcome.seconds, 1),
+        "branches": [sum(s.covered for s in found.values()), sum(s.total for s in found.values())],
+        "c_mcdc": [sum(column) for column in zip(*pairs, strict=True)],
+        "passed": all(score.passed for score in found.values()),
+        "missed": [f"{name}:{line}" for name, score in found.items() for line in score.missed],
+    }
+
+
+def report(results: Results) -> str:
+    """Return the table."""
+    rows = [
+        [
+            f"`{command} targets/`",
+            entry["seconds"],
+            *("{} of {}".format(*entry[key]) for key in ("branches", "c_mcdc")),
+            "pass" if entry["passed"] else "**fail**",
+            ", ".join(entry["missed"]) or "none",
+        ]
+        for command, entry in results.sections.get("targets", {}).items()
+    ]
+    head = ["Command", "Seconds", "Branches", "MC/DC pairs in C", "Tests", "Branches missed"]
+    return markdown.table(head, rows)
+
+
+def main() -> None:
+    """Run the command."""
+    options = measuring_parser(__doc__, jobs=False).parse_args()
+    measurements = [
+        Measurement(command, product.version(), functools.partial(_take, command))
+        for command in ("train", "generate")
+    ]
+    print(report(measure_missing("targets", measurements, options)))
+
+
+if __name__ == "__main__":
+    with plain_errors():
+        main()
