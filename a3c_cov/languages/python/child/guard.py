@@ -186,6 +186,14 @@ class Guard:
             self.active = self._importing = False
             self._environment = dict(os.environ)
 
+    def move_to(self, folder: str) -> None:
+        """Make another folder the working, home and temporary one."""
+        os.chdir(folder)
+        os.environ.update(HOME=folder, TMPDIR=folder)
+        self._folder, self._environment = folder, dict(os.environ)
+        if "tempfile" in sys.modules:
+            vars(sys.modules["tempfile"])["tempdir"] = None
+
     def stop(self, status: int, detail: str, cause: str = "") -> NoReturn:
         """Record a fault, and end the run."""
         self.fault = self.fault or (status, detail, cause or detail)
