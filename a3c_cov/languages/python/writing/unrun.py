@@ -18,16 +18,16 @@ from a3c_cov.languages.python.writing.names import Names
 _CAUTION = "Caution: the attempt was stopped when it was found. Here nothing will stop it."
 
 
-def one_line(plan: dict[str, Any], test: Test, manners: dict[int, str]) -> str:
+def one_line(plan: dict[str, Any], test: Test) -> str:
     """Return a test's calls, joined by semicolons."""
-    return "; ".join(_statements(plan, Names(plan), test, manners))
+    return "; ".join(_statements(plan, Names(plan), test))
 
 
-def reproducer(plan: dict[str, Any], test: Test, trace: Trace, manners: dict[int, str]) -> str:
+def reproducer(plan: dict[str, Any], test: Test, trace: Trace) -> str:
     """Return a program that makes a test's calls, in a temporary folder, only when it is run."""
     names = Names(plan)
     lines = [f"${{random:}}.seed({SEED})"] if plan["state"]["seeded"] else []
-    lines = [*map(names.expand, lines), *_statements(plan, names, test[: trace.calls], manners)]
+    lines = [*map(names.expand, lines), *_statements(plan, names, test[: trace.calls])]
     body = [part for line in lines or ["pass"] for part in lay_out(INDENT + line)]
     start = names.expand(
         'if __name__ == "__main__":\n'
@@ -43,9 +43,7 @@ def reproducer(plan: dict[str, Any], test: Test, trace: Trace, manners: dict[int
     return with_preamble("\n\n".join(about), names, ["\n".join(["def reproduce():", *body]), start])
 
 
-def _statements(
-    plan: dict[str, Any], names: Names, test: Test, manners: dict[int, str]
-) -> list[str]:
+def _statements(plan: dict[str, Any], names: Names, test: Test) -> list[str]:
     """With no run to go by, take each call to make the objects that it may."""
     script = Script(plan)
     for index, value in test:
@@ -54,8 +52,8 @@ def _statements(
             script.add(index, value)
         except NothingAliveError:
             break
-        if index in manners:
-            script.finish(results.TEMPLATES[manners[index]])
+        if manner := function.get("manner"):
+            script.finish(results.TEMPLATES[manner])
         if kinds := function["yields"]:
             script.keep(kinds, re.split(r"[.:]", kinds[0].removeprefix(CLOSURE))[-1])
     if not script.steps:

@@ -11,6 +11,7 @@ from a3c_cov.languages.python.host import Target
 from a3c_cov.languages.python.writing import unrun
 from a3c_cov.languages.python.writing.conftest_file import conftest
 from a3c_cov.languages.python.writing.drafting import Draft
+from a3c_cov.languages.python.writing.mutator import PythonMutator
 
 #: What `write` takes for three children and pytest, and for each test.
 FIXED_SECONDS, SECONDS_A_TEST = 1.0, 0.01
@@ -24,7 +25,7 @@ class Writer:
 
     def show(self, test: Test) -> str:
         """Return the test's calls as one line of source, without running them."""
-        return unrun.one_line(self.target.plan, test, {})
+        return unrun.one_line(self.target.plan, test)
 
     def write(self, cases: Sequence[Case], stem: str, deadline: float) -> Written:
         """Write `test_<stem>.py`. A passing file needs every step, whatever the deadline."""
@@ -36,11 +37,11 @@ class Writer:
 
     def reproducer(self, test: Test, trace: Trace, stem: str) -> dict[str, str]:
         """Return, by file name, a program that repeats a finding."""
-        return {f"{stem}.py": unrun.reproducer(self.target.plan, test, trace, {})}
+        return {f"{stem}.py": unrun.reproducer(self.target.plan, test, trace)}
 
     def mutator(self, deadline: float) -> Mutator:
         """Return the file's mutants, ready to run."""
-        raise ToolError("mutation of Python is not available")
+        return PythonMutator(self.target)
 
     def existing(self, suite: Path, deadline: float) -> Existing:
         """Run the user's own tests, confined, and return what they do in this file."""
