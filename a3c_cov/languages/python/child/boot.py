@@ -1,4 +1,8 @@
-"""Start the child: `python boot.py REQUESTS REPLIES`, the two being file descriptors."""
+"""Start the child: `python boot.py PYTHONPATH PROGRESS REQUESTS REPLIES`.
+
+The last three are file descriptors. The user's `PYTHONPATH` comes as an argument, since it may hold
+a `random.py` that must not stand in for the standard one.
+"""
 
 import os
 import sys
@@ -9,17 +13,15 @@ PACKAGE = "_a3c_child"
 
 def main() -> None:
     """Import the child from the standard library alone, then serve."""
-    here = os.path.dirname(os.path.abspath(__file__))
+    here = os.path.dirname(os.path.realpath(__file__))
     package = type(sys)(PACKAGE)
     package.__path__ = [here]
     sys.modules[PACKAGE] = package
-    # The user's PYTHONPATH arrives under another name, since it may hold a `random.py`.
-    sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != os.path.realpath(here)]
+    sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != here]
     __import__(PACKAGE + ".server")
-    package.server.serve(int(sys.argv[1]), int(sys.argv[2]))
+    search_path = [entry for entry in sys.argv[1].split(os.pathsep) if entry]
+    package.server.serve(search_path, *map(int, sys.argv[2:]))
 
 
 if __name__ == "__main__":
-    if sys.version_info < (3, 9):  # noqa: UP036
-        sys.exit("Python 3.9 or later is needed, and this is " + sys.version.split()[0])
     main()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, Callable
 
@@ -19,20 +20,25 @@ class NothingAliveError(Exception):
     """A call needs an object that no earlier call has made."""
 
 
+class UnmetError(Exception):
+    """A call's arguments fail its precondition."""
+
+
 class Namespace:
     """Evaluates templates."""
 
     def __init__(self, helpers: Mapping[str, str]) -> None:
         self._helpers = helpers
-        self._names: dict[tuple[str, str], str] = {}
-        self._globals: dict[str, Any] = {"__name__": "tests"}
+        self._symbols: dict[tuple[str, str], str] = {}
+        #: The globals of templates and helpers.
+        self.names: dict[str, Any] = {"__name__": "tests"}
 
     def function(self, template: str, arity: int, statement: bool = False) -> Any:
         """Return a function of the template's parts."""
         parts = ", ".join(f"_{index}" for index in range(arity))
         body = self._expand(template)
-        exec(f"def _made({parts}):\n {'' if statement else 'return '}{body}", self._globals)
-        return self._globals.pop("_made")
+        exec(f"def _made({parts}):\n {'' if statement else 'return '}{body}", self.names)
+        return self.names.pop("_made")
 
     def _expand(self, template: str) -> str:
         return specs.expand(template, lambda index, *_: f"_{index}", self._symbol)
@@ -40,16 +46,16 @@ class Namespace:
     def _symbol(self, module: str, path: str) -> str:
         first, dot, rest = path.partition(".")
         if not module:
-            if first not in self._globals:
-                self._globals[first] = None
-                exec(self._expand(self._helpers[first]), self._globals)
+            if first not in self.names:
+                self.names[first] = None
+                exec(self._expand(self._helpers[first]), self.names)
             return path
-        if (module, first) not in self._names:
+        if (module, first) not in self._symbols:
             found = importlib.import_module(module)
-            name = f"_symbol{len(self._names)}"
-            self._globals[name] = getattr(found, first) if first else found
-            self._names[module, first] = name
-        return self._names[module, first] + dot + rest
+            name = f"_symbol{len(self._symbols)}"
+            self.names[name] = getattr(found, first) if first else found
+            self._symbols[module, first] = name
+        return self._symbols[module, first] + dot + rest
 
 
 class Builders:
@@ -59,6 +65,10 @@ class Builders:
         self.namespace = Namespace(helpers)
         #: The current test's objects by kind, the oldest first.
         self.alive: dict[str, list[Any]] = {}
+        #: A value has been built whose type is wrong on purpose.
+        self.ill_typed = False
+        #: What the probes append to. A precondition's calls are taken out of it again.
+        self.log: list[Any] = []
         self._table = table
         self._made: dict[int, Builder] = {}
 
@@ -72,8 +82,10 @@ class Builders:
 
     def _choice(self, spec: Spec) -> Builder:
         makers: dict[int, Callable[[], Any]] = {}
+        wrong = "wrong" in spec
 
         def build(value: int) -> Any:
+            self.ill_typed |= wrong
             if value not in makers:
                 makers[value] = self.namespace.function(spec["templates"][value], 0)
             return makers[value]()
@@ -111,7 +123,26 @@ class Builders:
         return lambda value: into(map(self.of(spec["item"]), settle(value)))
 
     def _parts(self, spec: Spec) -> Builder:
-        builders = [self.of(part) for part in spec["parts"]]
+        parts = self._unchecked([self.of(part) for part in spec["parts"]])
+        if "precondition" not in spec:
+            return parts
+        module, source = spec["precondition"]
+        holds = eval(source, vars(sys.modules[module]))
+
+        def build(value: Any) -> Any:
+            built, logged = parts(value), len(self.log)
+            try:
+                met = holds(**{k: x for k, x in zip(spec["names"], built) if x is not ABSENT})
+            except Exception:
+                met = False
+            del self.log[logged:]
+            if not met:
+                raise UnmetError
+            return built
+
+        return build
+
+    def _unchecked(self, builders: list[Builder]) -> Builder:
         if all(builder is _same for builder in builders):
             return _same
         return lambda value: [builder(part) for builder, part in zip(builders, value)]
@@ -130,7 +161,7 @@ class Builders:
         parts, names, passing = self._parts(spec), spec["names"], spec["passing"]
         bound = specs.RECEIVER in passing
         callee = self.namespace.function(spec["template"], bound)
-        if all(how <= specs.POSITIONAL for how in passing) and not spec.get("optional"):
+        if all(how <= specs.POSITIONAL for how in passing) and not self._may_be_absent(spec):
             if not bound:
                 return lambda value: callee()(*parts(value))
 
@@ -146,6 +177,10 @@ class Builders:
             return callee(*built[:bound])(*positional, **keywords)
 
         return build
+
+    def _may_be_absent(self, spec: Spec) -> bool:
+        parts = [self._table[part] for part in spec["parts"]]
+        return any(self._table[x]["form"] == "absent" for p in parts for x in p.get("members", ()))
 
 
 def _same(value: Any) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -17,18 +18,23 @@ from .probes import Entry
 #: A burst ends early after this many steps, or this many runs that did not finish.
 MAX_STEPS = 200_000
 MAX_HANGS = 2
+#: The backstop for work that passes no probes.
+MAX_SECONDS = 1.0
 #: Second tries with more patience that may fail, for each function.
 MAX_RETRIES = 2
 #: Evaluations of one condition in one run that are measured.
 MAX_READINGS = 48
 
 _TIERS = [min(status >> 1, codes.FAULT) for status in range(codes.CRASH + 1)]
+_clock = time.monotonic
 
 
 class Bursts:
     """The child's side of a `core.language.Runner`."""
 
-    def __init__(self, executor: Executor, layout: Layout, listener: Listener, progress: Any) -> None:
+    def __init__(
+        self, executor: Executor, layout: Layout, listener: Listener, progress: Any
+    ) -> None:
         self._executor = executor
         self._kinds = layout.kinds
         self._listener = listener
@@ -50,15 +56,16 @@ class Bursts:
         self._runs.clear()
 
     def trace(self, tests: Sequence[Any]) -> list[Any]:
-        """Return the trace of each test, stopping early if this process is spoiled."""
+        """Return the trace of each test, stopping early if that is slow or spoils this process."""
         traces = []
+        deadline = _clock() + MAX_SECONDS
         for index, test in enumerate(tests):
             self._progress[0] = index
             run = self._executor.run(test)
             if run.cause.startswith(UNFINISHED):
                 run = self._retry(test, run, self._trace_retries)
             traces.append(self._report(run, False, ()))
-            if self._executor.spoiled:
+            if self._executor.spoiled or _clock() > deadline:
                 break
         return traces
 
@@ -73,6 +80,7 @@ class Bursts:
         traces: dict[int, Any] = {}
         best: tuple[Any, int, Any] = ((math.inf,), 0, None)
         steps = hangs = 0
+        deadline = _clock() + MAX_SECONDS
         for index, test in enumerate(values):
             for before, after in frames:
                 test = (*before, test, *after)
@@ -101,6 +109,8 @@ class Bursts:
                 traces[index] = trace
             reached = focus and aim is None and not tier
             if reached or hangs >= MAX_HANGS or steps > MAX_STEPS or executor.spoiled:
+                break
+            if _clock() > deadline:
                 break
         if best[1] not in traces:
             traces[best[1]] = self._report(best[2], False, ())

@@ -13,6 +13,12 @@ MAX_CONDITIONS = 64
 
 #: The version of `marshal` that every supported interpreter reads and writes alike.
 WIRE = 4
+#: How a request ended.
+DONE, UNUSABLE, BROKEN = range(3)
+#: The size of the memory that the parent and a child share.
+PROGRESS_BYTES = 8
+#: In a syntax tree, the parent turns `CALL + name` into the kind of that call.
+CALL = "call:"
 
 
 class UnusableError(Exception):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dis
-import os
 import sys
 import threading
 from operator import itemgetter
@@ -11,10 +10,11 @@ from types import TracebackType
 from typing import Any
 
 from . import codes
-from .builders import Builders, NothingAliveError
+from .builders import Builders, NothingAliveError, UnmetError
 from .digest import Digest, Layout
 from .guard import Guard, Stop
 from .limits import Watchdog
+from .loading import Location, project_prefix
 from .objects import Kinds
 from .probes import CHUNK, Entry, make_probes
 from .results import Finisher, manner_of
@@ -30,6 +30,7 @@ MAX_PATHS = 20_000
 UNFINISHED = "does not finish"
 
 _RAISE = {dis.opmap[name] for name in ("RAISE_VARARGS", "RERAISE")}
+_MISMATCHES = (TypeError, AttributeError)
 _goal_of = itemgetter(0)
 
 
@@ -85,6 +86,10 @@ class Recorder:
                 self._paths[path] = digest
         run.digest = digest
 
+    def discard(self) -> None:
+        """Drop what has been logged."""
+        self.take(Run())
+
     def forget(self) -> None:
         """Forget every path."""
         self._paths.clear()
@@ -119,14 +124,19 @@ class Recorder:
 class Executor:
     """Runs tests, each from the module's initial state."""
 
-    def __init__(self, plan: dict[str, Any], guard: Guard, recorder: Recorder) -> None:
+    def __init__(
+        self, plan: dict[str, Any], guard: Guard, recorder: Recorder, progress: Any
+    ) -> None:
+        self._progress = progress
         self._guard = guard
         self._recorder = recorder
         self._functions = plan["functions"]
         self._path = plan["location"][0]
-        self._project = os.path.join(plan["location"][1], plan["package"])
+        self._project = project_prefix(Location(*plan["location"]))
         self._builders = Builders(plan["table"], plan["helpers"])
+        self._builders.log = recorder.log
         namespace = self._builders.namespace
+        self._tests = namespace.names
         self._calls: dict[int, Any] = {}
         self._manners: dict[type, str] = {}
         self._kinds = Kinds(plan["kinds"], namespace)
@@ -147,6 +157,7 @@ class Executor:
         for function, _ in test:
             if function not in self._calls:
                 self._calls[function] = self._builders.of(functions[function]["signature"])
+        self._builders.ill_typed = False
         self._state.restore()
         self._recorder.log.clear()
         self._recorder.limit = PATIENT_STEPS if patient else STEPS
@@ -156,7 +167,7 @@ class Executor:
             try:
                 guard.active = True
                 for function, arguments in test:
-                    run.calls += 1
+                    self._progress[1] = run.calls = run.calls + 1
                     result = self._calls[function](arguments)
                     if (manner := self._manners.get(type(result))) is None:
                         manner = self._manners[type(result)] = manner_of(type(result))
@@ -170,9 +181,13 @@ class Executor:
                 guard.active = False
         except NothingAliveError:
             run.calls -= 1
+        except UnmetError:
+            run.status, run.detail = codes.BLOCKED, "fails its precondition"
         except BaseException as error:
             guard.active = False
-            self._explain(run, error, test[run.calls - 1][0])
+            self._explain(run, error, test[max(run.calls, 1) - 1][0])
+            if run.status == codes.STUMBLED and self._is_our_doing(error, test[: run.calls]):
+                run.cause = ""
         self._recorder.take(run)
         alive.clear()
         if guard.dirty:
@@ -204,19 +219,22 @@ class Executor:
         line, deliberate = self._origin(error.__traceback__)
         error.__traceback__ = None
         run.outcome = error
-        run.cause = f"{name} at line {line}" if line else f"{name} before the call"
-        if isinstance(error, SystemExit):
+        run.cause = f"{name} at line {line}" if line else ""
+        if isinstance(error, (SystemExit, KeyboardInterrupt)):
             run.status = codes.EXIT
         elif isinstance(error, RecursionError) and not deliberate:
             run.status, run.cause = codes.CRASH, f"{name} in {self._functions[function]['name']}"
         elif isinstance(error, MemoryError) and not deliberate:
             run.status, run.detail = codes.CRASH, f"runs out of memory (MemoryError at line {line})"
-        elif isinstance(error, KeyboardInterrupt):
-            run.status = codes.EXIT
         elif deliberate or (line and name in self._functions[function]["raises"]):
             run.status = codes.RAISED
         else:
             run.status = codes.STUMBLED
+
+    def _is_our_doing(self, error: BaseException, test: Any) -> bool:
+        """Tell whether an error may be no more than a sign of an argument of the wrong type."""
+        guessed = any(self._functions[function]["guessed"] for function, _ in test)
+        return self._builders.ill_typed or (guessed and isinstance(error, _MISMATCHES))
 
     def _origin(self, traceback: TracebackType | None) -> tuple[int, bool]:
         """Return the target's last line in a traceback, and whether the error was its own idea."""
@@ -228,7 +246,7 @@ class Executor:
         if last is None:
             return line, False
         code = last.tb_frame.f_code
-        own = code.co_filename.startswith(self._project) or code.co_name.startswith("within")
+        own = code.co_filename.startswith(self._project) or last.tb_frame.f_globals is self._tests
         return line, own and code.co_code[last.tb_lasti] in _RAISE
 
     def describe(self, run: Run) -> str:

@@ -22,6 +22,7 @@ from . import codes
 MAX_OUTPUT = 1 << 20
 #: Seconds that one test may ask to sleep. No time really passes.
 MAX_SLEEP = 0.5
+MAX_IMPORT_SLEEP = 5.0
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 # Audit events that change files, with the places of their paths and of the matching `dir_fd`s.
@@ -212,8 +213,8 @@ class Guard:
             return seconds
         self.dirty = True
         self._slept += min(seconds, 1e9)
-        if self._slept > MAX_SLEEP and not self._importing:
-            self.stop(codes.HANG, f"sleeps for over {MAX_SLEEP} s")
+        if self._slept > (most := MAX_IMPORT_SLEEP if self._importing else MAX_SLEEP):
+            self.stop(codes.HANG, f"sleeps for over {most:g} s")
         return 0
 
     def reset(self) -> None:

@@ -7,6 +7,7 @@ each operand is still evaluated once, in order. `probes` has the other side of e
 from __future__ import annotations
 
 import ast
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from . import codes
@@ -45,7 +46,6 @@ _TESTS = {
 _EXITS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 
 
-
 class Site(NamedTuple):
     """A `core.program.Site`, before named constants are resolved."""
 
@@ -61,12 +61,19 @@ class Site(NamedTuple):
 class Probed:
     """The sites and decisions of a module, whose tree is changed in place."""
 
-    def __init__(self, definitions: list[Definition], wanted: list[bool]) -> None:
+    def __init__(
+        self, definitions: list[Definition], wanted: Sequence[bool], excluded: frozenset[int]
+    ) -> None:
+        #: Lines that get no probes.
+        self.excluded = excluded
         self.sites: list[Site] = []
         self.decisions: list[Shape] = []
-        self.trees = [NeutralTree(definition.node) for definition in definitions]
-        for index, definition in enumerate(definitions):
-            if wanted[index]:
+        self.trees: dict[int, NeutralTree] = {}
+        #: By a statement's line and column: the nearest goal that control must take to get there.
+        self.guards: dict[tuple[int, int], int | None] = {}
+        for index, (definition, probe) in enumerate(zip(definitions, wanted)):
+            if probe:
+                self.trees[index] = NeutralTree(definition.node)
                 _Rewriter(self, index, definition).rewrite()
 
 
@@ -90,7 +97,14 @@ class _Rewriter(ast.NodeTransformer):
     def visit(self, node: ast.AST) -> Any:
         if isinstance(node, (*FUNCTION_NODES, ast.ClassDef)):
             return node
+        if isinstance(node, ast.stmt) and self._is_excluded([node]):
+            if isinstance(node, ast.If):  # the mark covers one clause only
+                node.orelse = self._block(node.orelse, None)
+            return node
         return super().visit(node)
+
+    def _is_excluded(self, body: Sequence[Any]) -> bool:
+        return bool(body) and body[0].lineno in self._probed.excluded
 
     # Statements
 
@@ -99,6 +113,7 @@ class _Rewriter(ast.NodeTransformer):
         self._guard = outer if guard is None else guard
         result: list[ast.stmt] = []
         for statement in body:
+            self._probed.guards[statement.lineno, statement.col_offset] = self._guard
             new = self.visit(statement)
             result += new if isinstance(new, list) else [new]
         self._guard = outer
@@ -107,7 +122,9 @@ class _Rewriter(ast.NodeTransformer):
     def _entered(self, goal: int, body: list[ast.stmt], at: ast.AST) -> list[ast.stmt]:
         return [_hit(goal, at), *self._block(body, None if goal == TICK else goal)]
 
-    def visit_If(self, node: ast.If) -> ast.If:
+    def visit_If(self, node: ast.If) -> ast.If | list[ast.stmt]:
+        if self._is_excluded(node.body) or (self._is_excluded(node.orelse) and not _is_elif(node)):
+            return self._one_armed(node)
         node.test, shape = self._decision(node.test, TESTED)
         node.body = self._block(node.body, _needed(shape, True))
         node.orelse = self._block(node.orelse, _needed(shape, False))
@@ -115,6 +132,17 @@ class _Rewriter(ast.NodeTransformer):
             if body and isinstance(body[-1], _EXITS):
                 self._narrow(shape, other)
         return node
+
+    def _one_armed(self, node: ast.If) -> list[ast.stmt]:
+        """Make a goal of only that outcome which does not lead to excluded lines."""
+        wanted = not self._is_excluded(node.body)
+        text = _text(node.test if wanted else ast.UnaryOp(ast.Not(), node.test))
+        goal = self._site(codes.CASE, node.test, text, [node.test])
+        if wanted:
+            node.body = self._entered(goal + 1, node.body, node)
+        else:
+            node.orelse = self._entered(goal + 1, node.orelse, node)
+        return [_hit(goal, node), node]
 
     def visit_While(self, node: ast.While) -> ast.While:
         node.test, shape = self._decision(node.test, TESTED)
@@ -146,11 +174,12 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Try(self, node: Any) -> list[ast.stmt]:
         goals = []
-        for handler in node.handlers:
+        handlers = [handler for handler in node.handlers if not self._is_excluded(handler.body)]
+        for handler in handlers:
             text = f"except {_text(handler.type)}" if handler.type else "except"
             goals.append(self._site(codes.HANDLER, handler, text, node.body))
         node.body = self._block(node.body, None)
-        for goal, handler in zip(goals, node.handlers):
+        for goal, handler in zip(goals, handlers):
             handler.body = self._entered(goal + 1, handler.body, handler)
         node.orelse = self._block(node.orelse, None)
         node.finalbody = self._block(node.finalbody, None)
@@ -162,6 +191,8 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Match(self, node: Any) -> Any:
         labels = []
         for case in node.cases:
+            if self._is_excluded(case.body):
+                continue
             text = f"case {_text(case.pattern)}"
             goal = self._site(codes.CASE, case.pattern, text, [node.subject, case.pattern])
             labels += [(goal, label) for label in _labels(case.pattern)]
@@ -339,6 +370,10 @@ def _irrefutable(pattern: Any) -> bool:
     if type(pattern).__name__ == "MatchAs":
         return pattern.pattern is None or _irrefutable(pattern.pattern)
     return False
+
+
+def _is_elif(node: ast.If) -> bool:
+    return isinstance(node.orelse[0], ast.If) and node.orelse[0].col_offset == node.col_offset
 
 
 def _is_plain(call: ast.Call) -> bool:

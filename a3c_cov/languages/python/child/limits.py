@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import resource
 import signal
 import sys
 import time
+from collections.abc import Iterator
 from types import FrameType
 
 from . import codes
@@ -18,6 +20,8 @@ TICK = 0.025
 DEAF = 1.0
 #: Wall seconds between checks that the run is not just waiting.
 IDLE = 0.4
+#: Wall seconds that an import may spend in the project's own code.
+IMPORT = 5.0
 #: Bytes that a run may allocate.
 MEMORY = 256 << 20
 #: Below Python's own 1,000, since pytest uses some of that.
@@ -68,6 +72,29 @@ class Watchdog:
         self._clock = clock
         if self._idle >= 2:
             self._guard.stop(codes.HANG, "waits for something that does not happen")
+
+
+@contextlib.contextmanager
+def timed_import(guard: Guard, project: str) -> Iterator[None]:
+    """Stop an import that stays too long in the project's own files. Libraries may take longer."""
+    spent = 0.0
+
+    def on_alarm(number: int, frame: FrameType | None) -> None:
+        nonlocal spent
+        while frame is not None and frame.f_code.co_name != "<module>":
+            frame = frame.f_back
+        if frame is not None and frame.f_code.co_filename.startswith(project):
+            spent += IDLE
+            if spent > IMPORT:
+                place = f"line {frame.f_lineno} of {os.path.basename(frame.f_code.co_filename)}"
+                guard.stop(codes.HANG, f"does not finish: still at {place} after {IMPORT:g} s")
+
+    _set_handler(signal.SIGALRM, on_alarm)
+    _set_timer(signal.ITIMER_REAL, IDLE, IDLE)
+    try:
+        yield
+    finally:
+        _set_timer(signal.ITIMER_REAL, 0)
 
 
 def _is_importing(frame: FrameType | None) -> bool:

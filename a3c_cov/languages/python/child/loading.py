@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from .codes import UnusableError
 from .guard import Guard
+from .limits import timed_import
 from .source import is_name
 
 _STANDARD = Path(os.__file__).resolve().parent
@@ -61,6 +62,15 @@ def locate(path: str, tree: ast.Module, search_path: list[str]) -> Location:
     return Location(path, str(root), ".".join(parts), hidden)
 
 
+def project_prefix(location: Location) -> str:
+    """Return how the paths of the project's own files begin."""
+    top = os.path.relpath(location.path, location.root).split(os.sep)[0]
+    if os.path.isdir(os.path.join(location.root, top)):
+        return os.path.join(location.root, top, "")
+    shared = Path(location.root).resolve() == _STANDARD or location.root.endswith("-packages")
+    return location.path if shared else os.path.join(location.root, "")
+
+
 def _namespace_root(file: Path, root: Path, tree: ast.Module, search_path: list[str]) -> Path:
     """Move the root up through folders that have no `__init__.py`, where there is a reason to."""
     levels, imported = 0, set()
@@ -73,7 +83,9 @@ def _namespace_root(file: Path, root: Path, tree: ast.Module, search_path: list[
     if 0 < levels < len(file.parents) and file.parents[levels] in root.parents:
         root = file.parents[levels]
     known = {Path(entry).resolve() for entry in [*search_path, *sys.path] if entry}
-    beside = any((root / f"{name}.py").is_file() or (root / name).is_dir() for name in imported - {""})
+    beside = any(
+        (root / f"{name}.py").is_file() or (root / name).is_dir() for name in imported - {""}
+    )
     if root.resolve() in known or root.name == "src" or beside:
         return root
     inner = root
@@ -81,7 +93,11 @@ def _namespace_root(file: Path, root: Path, tree: ast.Module, search_path: list[
         if not is_name(inner.name):
             break
         on_path = outer.resolve() in known and not (outer / "a3c_cov").is_dir()
-        if on_path or outer.name == "src" or (inner.name in imported and not _is_standard(inner.name)):
+        if (
+            on_path
+            or outer.name == "src"
+            or (inner.name in imported and not _is_standard(inner.name))
+        ):
             return outer
         inner = outer
     return root
@@ -145,7 +161,7 @@ def import_target(location: Location, code: CodeType | None, guard: Guard) -> Mo
     sys.argv = [location.path]
     problem = ""
     try:
-        with guard.importing():
+        with guard.importing(), timed_import(guard, project_prefix(location)):
             module = importlib.import_module(location.name)
     except SystemExit as error:
         problem = f"it exits with {error.code!r}{_line(error, location.path)}"

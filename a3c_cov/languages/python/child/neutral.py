@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import ast
 
+from .codes import CALL
 from .outline import FUNCTION_NODES, FunctionNode, last_name, parameters
-
-#: The parent turns `CALL + name` into the kind of that call.
-CALL = "call:"
 
 _KINDS = {
     name: kind

@@ -101,9 +101,11 @@ def make_probes(
             outcome = bool(result)
             add((goal + outcome, left, right))
             return outcome if use == TESTED else _Box(result, outcome)
-        elif result is None or type(result).__module__ in ("re", "builtins"):
-            add((goal + bool(result), left, right))
-        elif type(result).__module__ == "numpy" and type(result).__name__ in ("bool", "bool_"):
+        elif (
+            result is None
+            or type(result).__module__ in ("re", "builtins")
+            or (type(result).__module__ == "numpy" and type(result).__name__ in ("bool", "bool_"))
+        ):
             add((goal + bool(result), left, right))
         return result
 

@@ -94,7 +94,9 @@ class StateFinder:
 
     def plan(self, tree: ast.Module) -> dict[str, Any]:
         """Return what `State` and the written tests need."""
-        imports = (node for node in ast.walk(tree) if isinstance(node, (ast.Import, ast.ImportFrom)))
+        imports = (
+            node for node in ast.walk(tree) if isinstance(node, (ast.Import, ast.ImportFrom))
+        )
         seeded = any(
             "random" in (getattr(node, "module", ""), *(alias.name for alias in node.names))
             for node in imports

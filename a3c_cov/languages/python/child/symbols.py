@@ -2,15 +2,28 @@
 
 from __future__ import annotations
 
+import ast
 import builtins
+import enum
 import inspect
 import sys
 from types import ModuleType
 from typing import Any
 
+from .outline import Definition
 from .source import is_name
 
 MISSING: Any = object()
+
+
+def member(holder: Any, name: str) -> Any:
+    """Return an attribute, or `MISSING`, without running any of the holder's code."""
+    if holder is MISSING:
+        return MISSING
+    if isinstance(holder, enum.EnumMeta) and name in holder.__members__:
+        return holder.__members__[name]
+    value = inspect.getattr_static(holder, name, MISSING)
+    return value.__func__ if type(value) in (staticmethod, classmethod) else value
 
 
 class Symbols:
@@ -30,12 +43,16 @@ class Symbols:
         first, *rest = path.split(".")
         value = vars(self.module).get(first, vars(builtins).get(first, MISSING))
         for name in rest:
-            if value is MISSING:
-                break
-            value = inspect.getattr_static(value, name, MISSING)
-            if isinstance(value, (staticmethod, classmethod)):
-                value = value.__func__
+            value = member(value, name)
         return value
+
+    def documentation(self, definition: Definition) -> str:
+        """Return a function's docstring. That of a constructor includes its class's."""
+        text = ast.get_docstring(definition.node) or ""
+        if definition.owner and definition.node.name in ("__init__", "__new__"):
+            shared = member(self.find(definition.owner), "__doc__")
+            text += "\n" + shared if isinstance(shared, str) else ""
+        return text
 
     def of(self, thing: Any) -> str | None:
         """Return the template for a class or function, if it can be imported."""

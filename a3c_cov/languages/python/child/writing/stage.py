@@ -14,6 +14,7 @@ from .. import codes, results
 from ..builders import Namespace, NothingAliveError
 from ..guard import Stop
 from ..limits import Watchdog
+from ..loading import Location, project_prefix
 from ..objects import Kinds
 from ..session import Session
 from ..state import State
@@ -57,7 +58,7 @@ class Stage:
         plan = self._plan = session.plan
         self.world = world
         self._guard = session.guard
-        self._project = os.path.join(plan["location"][1], plan["package"])
+        self._project = project_prefix(Location(*plan["location"]))
         namespace = Namespace(plan["helpers"])
         self._compiled = functools.lru_cache(4096)(namespace.function)
         self._kinds = Kinds(plan["kinds"], namespace)
@@ -161,11 +162,8 @@ class Stage:
             return False
         try:
             found = self._evaluate(run, callee)
-            found = (
-                found.__init__
-                if isinstance(found, type) and found.__new__ is object.__new__
-                else found
-            )  # type: ignore[misc]
+            if type(found) is type and not any("__new__" in vars(x) for x in found.__mro__[:-1]):
+                found = inspect.getattr_static(found, "__init__")
             code = found.__code__
         except Exception:
             return False

@@ -1,0 +1,100 @@
+"""The Python back end, as `core.language` sees it."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from a3c_cov.core.errors import A3cError, InputError
+from a3c_cov.core.language import BuildOptions, Runner, Subject, Written
+from a3c_cov.core.tree import Tree
+from a3c_cov.languages.python.child import outline
+from a3c_cov.languages.python.child.codes import UnusableError
+from a3c_cov.languages.python.child.neutral import NeutralTree
+from a3c_cov.languages.python.host import Connection, Host, Target
+from a3c_cov.languages.python.model import module_of, tree_of
+from a3c_cov.languages.python.runner import PythonRunner
+from a3c_cov.languages.python.writing import writer
+from a3c_cov.sandbox.child import ChildLostError
+
+#: The most and the least seconds that reading and importing a file may take.
+MAX_LOAD_SECONDS, MIN_LOAD_SECONDS = 60.0, 3.0
+
+
+class Backend:
+    """A `core.language.Language`."""
+
+    def load(
+        self, path: Path, options: BuildOptions, wanted: Callable[[str], bool], deadline: float
+    ) -> Subject:
+        """Read, probe and import a file in a child, which then serves as its first runner."""
+        host = Host(options.python)
+        child = host.connect()
+        try:
+            plan, facts = _analyse(child, path, options, wanted, deadline)
+        except BaseException:
+            child.close()
+            host.close()
+            raise
+        host.root = plan["location"][1]
+        return PythonSubject(Target(module_of(path, plan, facts), plan, host), child)
+
+    def trees(self, paths: Sequence[Path]) -> Iterator[list[Tree]]:
+        """Yield the trees of each file's functions."""
+        for path in paths:
+            try:
+                definitions = outline.definitions(outline.parse(str(path)))
+            except UnusableError:
+                definitions = []
+            trees = [NeutralTree(definition.node) for definition in definitions]
+            yield [tree_of(tree.kinds, tree.parents) for tree in trees]
+
+    def support_files(self, written: Sequence[Written], out: Path) -> dict[str, str]:
+        """Return the files that the tests in `out` share."""
+        return writer.support_files(written, out)
+
+
+class PythonSubject(writer.Writer):
+    """A `core.language.Subject`: a writer that also starts runners."""
+
+    def __init__(self, target: Target, loaded: Connection) -> None:
+        super().__init__(target)
+        self.module = target.module
+        self._loaded: Connection | None = loaded
+        self._handover = threading.Lock()
+
+    def start(self) -> Runner:
+        """Return a new runner."""
+        with self._handover:
+            loaded, self._loaded = self._loaded, None
+        return PythonRunner(self.target, loaded)
+
+    def close(self) -> None:
+        """Remove the scratch files."""
+        self.start().close()
+        self.target.host.close()
+
+
+def _analyse(
+    child: Connection,
+    path: Path,
+    options: BuildOptions,
+    wanted: Callable[[str], bool],
+    deadline: float,
+) -> Any:
+    seconds = max(MIN_LOAD_SECONDS, min(MAX_LOAD_SECONDS, deadline - time.monotonic()))
+    given = dict(options.examples), dict(options.factories), dict(options.preconditions)
+    try:
+        names = child.ask("planning.read", os.path.abspath(path), timeout=seconds)
+        return child.ask("planning.plan", list(map(wanted, names)), *given, timeout=seconds)
+    except ChildLostError as error:
+        cause = f"the interpreter {'was ' * ((error.status or 0) < 0)}{error}"
+        if error.status is None:
+            cause = f"it is still running after {seconds:.0f} s"
+        elif lines := error.output.strip().splitlines():
+            cause += f": {lines[-1]:.300}"
+        raise InputError(f"{path}: cannot be imported: {cause}") from None
+    except A3cError as error:
+        raise InputError(f"{path}: {error}") from None

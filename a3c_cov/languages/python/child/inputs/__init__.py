@@ -1,0 +1,1 @@
+"""Work out what a module's functions take: from annotations, documentation and use."""

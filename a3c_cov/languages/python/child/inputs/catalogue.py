@@ -1,0 +1,170 @@
+"""Everything that a test may call: the target's functions, and what only serves to reach them."""
+
+from __future__ import annotations
+
+import ast
+import enum
+import inspect
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from .. import outline, results
+from ..objects import CLOSURE
+from ..symbols import member
+from . import library
+from .classes import Classes, Concrete
+from .forms import CONSTRUCTORS, OPERATORS, Form, Forms
+from .given import Given
+from .library import Library
+from .reading import Reader
+from .scopes import Project
+from .shapes import Shapes
+from .signatures import Signatures
+from .table import Table
+from .uses import Evidence
+
+#: Methods that one class inherits from other files, and variables of the environment, on offer.
+MAX_INHERITED = 12
+MAX_VARIABLES = 8
+
+_CLOCKS = ("now", "today", "utcnow")
+#: How an instance of a built-in container's subclass is filled.
+_FILLERS = {
+    dict: ("__setitem__", "$0[$1] = $2"),
+    list: ("append", "$0.append($1)"),
+    set: ("add", "$0.add($1)"),
+}
+
+
+class Entry(NamedTuple):
+    """Something that a test may call."""
+
+    name: str
+    form: Form
+    #: The types of some of its arguments are guesses.
+    guessed: bool
+
+
+class Catalogue:
+    """`entries` has one for each of the target's definitions, in order, and then the others."""
+
+    def __init__(
+        self,
+        project: Project,
+        examples: Sequence[Sequence[ast.stmt]],
+        given: tuple[Mapping[str, Sequence[str]], Mapping[str, str]],
+    ) -> None:
+        self.table = table = Table()
+        table.helpers.update({**results.HELPERS, **library.HELPERS})
+        self._project, target = project, project.target
+        reader = Reader(project)
+        reader.catch_up()
+        for body in (target.tree.body, *examples):
+            reader.read_loose(body)
+        attributes = (x.attr for x in ast.walk(target.tree) if isinstance(x, ast.Attribute))
+        clocked = any(name in _CLOCKS for name in attributes)
+        self._shapes = Shapes(table, project, Library(table, clocked))
+        self._signatures = Signatures(table, self._shapes, reader)
+        self._shapes.given = Given(table, project, self._signatures).makers(*given)
+        self._classes = Classes(table, project, self._shapes, self._signatures)
+        self._forms = Forms(table, project, self._shapes, self._signatures, self._classes)
+        self.entries: list[Entry] = []
+        self._guesses = 0
+        for definition in target.definitions:
+            accessor = [x for x in definition.decorators if x in ("setter", "deleter")]
+            self._add(".".join([definition.name, *accessor]), self._forms.of(definition))
+        for made in self._classes.concrete:
+            self._add_makers(made)
+            self._add_inherited(made)
+        self._add_environment()
+        self._classes.finish()
+
+    @property
+    def kinds(self) -> dict[str, list[str]]:
+        """For each kind of `ref`, the templates of the classes that it takes."""
+        return {name: [x.template for x in made] for name, made in self._classes.kinds.items()}
+
+    def yields(self, index: int) -> tuple[str, ...]:
+        """Return the kinds of object that an entry leaves."""
+        makes = set(self.entries[index].form.makes)
+        kinds = [name for name, made in self._classes.kinds.items() if makes.intersection(made)]
+        for definition, entry in zip(self._project.target.definitions, self.entries):
+            if definition.parent == index and entry.form.role == "closure":
+                kinds.append(CLOSURE + definition.name)
+        return tuple(dict.fromkeys(kinds))
+
+    def _add(self, name: str, form: Form) -> None:
+        self.entries.append(Entry(name, form, self._shapes.guesses > self._guesses))
+        self._guesses = self._shapes.guesses
+
+    def _add_makers(self, made: Concrete) -> None:
+        kind, name = made.kind, made.kind.__qualname__
+        if issubclass(kind, enum.Enum) or self._shapes.given_for(kind):
+            for index, entry in enumerate(self.entries):  # the user's instances take their place
+                if entry.form.role == "constructor" and entry.form.makes == (made,):
+                    self.entries[index] = entry._replace(form=entry.form._replace(makes=()))
+            value = self.table.record("$0", self._shapes.of(kind, Evidence()), names=[name])
+            self._add(name, Form("maker", value, None, (made,)))
+            return
+        constructor = self._classes.constructor(made)
+        if not any(entry.form.signature == constructor for entry in self.entries):
+            self._add(name, Form("constructor", constructor, None, (made,)))
+        if adjusted := self._classes.adjusted(made):
+            self._add(name, Form("maker", adjusted, None, (made,)))
+
+    def _add_inherited(self, made: Concrete) -> None:
+        """Offer the public methods that come from other files, to put an object into a state."""
+        kind, count = made.kind, 0
+        if not any(kind in x.kind.__mro__ for each in self._classes.kinds.values() for x in each):
+            return
+        for base in kind.__mro__:
+            if base in _FILLERS and member(kind, _FILLERS[base][0]) is member(
+                base, _FILLERS[base][0]
+            ):
+                self._add_filler(made, *_FILLERS[base])
+            if base in self._classes.own or not self._project.holds(base):
+                continue
+            for name, method in vars(base).items():
+                public = name in OPERATORS or not name.startswith("_")
+                if public and inspect.isfunction(method) and member(kind, name) is method:
+                    scope = self._project.written(method)
+                    if scope and name not in CONSTRUCTORS and count < MAX_INHERITED:
+                        self._add(
+                            f"{kind.__qualname__}.{name}", self._forms.method(scope, name, [made])
+                        )
+                        count += 1
+
+    def _add_filler(self, made: Concrete, name: str, template: str) -> None:
+        item = self._shapes.of(Any, Evidence(), depth=1)
+        parts = [self._classes.ref([made]), *[item] * (template.count("$") - 1)]
+        names = ["self", *["key", "value"][3 - len(parts) :]]
+        index = self._forms.record(template, names, parts)
+        self._add(f"{made.kind.__qualname__}.{name}", Form("method", index))
+
+    def _add_environment(self) -> None:
+        """Offer to set each variable of the environment that a function reads by name."""
+        names = []
+        for definition in self._project.target.definitions:
+            names += filter(None, map(_variable, outline.own_nodes(definition.node)))
+        for name in list(dict.fromkeys(names))[:MAX_VARIABLES]:
+            template = f'${{os:}}.environ["{name}"] = $0'
+            index = self._forms.record(template, [name], [self.table.text("1", "true", "0")])
+            self._add(ENVIRONMENT, Form("setter", index))
+
+
+#: The name of the entries that set a variable of the environment.
+ENVIRONMENT = "environ"
+
+
+def _variable(node: ast.AST) -> str | None:
+    key: ast.AST | None = None
+    if isinstance(node, ast.Subscript) and outline.last_name(node.value) == "environ":
+        key = node.slice
+    elif isinstance(node, ast.Call) and outline.dotted_name(node.func).endswith(
+        ("environ.get", "getenv")
+    ):
+        key = node.args[0] if node.args else None
+    elif isinstance(node, ast.Compare) and outline.last_name(node.comparators[0]) == "environ":
+        key = node.left
+    name = key.value if isinstance(key, ast.Constant) else None
+    return name if isinstance(name, str) and name.isidentifier() else None

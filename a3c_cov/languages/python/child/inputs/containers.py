@@ -1,0 +1,151 @@
+"""Specs of containers, with the structure that the code seems to expect of them."""
+
+from __future__ import annotations
+
+import collections
+from collections import abc
+from typing import Any, Protocol
+
+from .table import Table, Weighted
+from .uses import AT, EACH, ITEM, KEY, KEYED, Evidence
+
+#: The most keys of a dict, or items of a tuple, that become parts of their own.
+MAX_PARTS = 24
+
+_SERIES = {
+    list: "list",
+    tuple: "tuple",
+    set: "set",
+    frozenset: "frozenset",
+    abc.Set: "set",
+    abc.MutableSet: "set",
+    **dict.fromkeys((abc.Sequence, abc.MutableSequence, abc.Collection, abc.Iterable), "list"),
+    **dict.fromkeys((abc.Container, abc.Sized, abc.Reversible), "list"),
+}
+#: Classes that are made from a list, and from a dict.
+_FROM_LIST = {
+    abc.Iterator: "iter($0)",
+    abc.Generator: "(item for item in $0)",
+    collections.deque: "${collections:deque}($0)",
+    collections.Counter: "${collections:Counter}($0)",
+    **dict.fromkeys((abc.AsyncIterable, abc.AsyncIterator, abc.AsyncGenerator), "${:streamed}($0)"),
+}
+_FROM_DICT = {
+    **dict.fromkeys((dict, abc.Mapping, abc.MutableMapping), ""),
+    collections.OrderedDict: "${collections:OrderedDict}($0)",
+    collections.defaultdict: "${collections:defaultdict}(int, $0)",
+    collections.ChainMap: "${collections:ChainMap}($0)",
+}
+
+
+class Inner(Protocol):
+    """Gives the spec of a container's part."""
+
+    def __call__(self, hint: Any, evidence: Evidence, hashable: bool = False) -> int: ...
+
+
+def is_container(kind: Any) -> bool:
+    """Tell whether `container` knows a class."""
+    return kind in _SERIES or kind in _FROM_LIST or kind in _FROM_DICT
+
+
+def container(
+    table: Table, kind: type, hints: tuple[Any, ...], evidence: Evidence, inner: Inner
+) -> int:
+    """Return the spec of a container whose annotation has the arguments `hints`."""
+    if kind in _FROM_DICT:
+        plain = _mapping(table, (*hints, Any, Any), evidence, inner)
+        return table.record(_FROM_DICT[kind], plain) if _FROM_DICT[kind] else plain
+    if kind is tuple and hints and hints[-1] is not Ellipsis:
+        hints = () if hints == ((),) else hints
+        return table.fixed([inner(x, evidence.part((AT, i), ITEM)) for i, x in enumerate(hints)])
+    into = _SERIES.get(kind, "list")
+    hint = hints[0] if hints else Any
+    item = inner(hint, evidence.items(), hashable="set" in into or kind is collections.Counter)
+    if kind in _FROM_LIST:
+        return table.record(_FROM_LIST[kind], table.seq(item))
+    members = [(table.seq(item, into), 1.0)]
+    if "set" not in into:
+        members += _structured(table, item, into, evidence)
+        members += _positional(table, hint, into, evidence, inner)
+    return table.union(members)
+
+
+def _positional(
+    table: Table, hint: Any, into: str, evidence: Evidence, inner: Inner
+) -> list[Weighted]:
+    """A sequence of the one length that unpacking or literal indices ask for."""
+    size = evidence.first("size")
+    if size is None and not evidence.part(EACH, ITEM).roots:
+        size = max(evidence.keys(AT), default=-1) + 1
+    if not size or not 1 < size <= MAX_PARTS:
+        return []
+    parts = [inner(hint, evidence.part((AT, place), EACH, ITEM)) for place in range(size)]
+    return [(table.fixed(parts, into=into), 6.0)]
+
+
+def _structured(table: Table, item: int, into: str, evidence: Evidence) -> list[Weighted]:
+    """Sorted lists, matrices and adjacency lists."""
+    spec = table.specs[item]
+    first = table.specs[spec["members"][0]] if spec["form"] == "union" and spec["members"] else spec
+    if first["form"] in ("int", "float", "text"):
+        plain = spec["members"][0] if first is not spec else item
+        compared = "ordered" in evidence.part(ITEM).marks
+        weight = 2.0 if "sorted" in evidence.marks else 0.3 if compared else 0
+        return [(table.seq(plain, into, settle="sorted"), weight)] if weight else []
+    if first["form"] != "seq" or first["into"] not in ("list", "tuple"):
+        return []
+    row = table.seq(first["item"], first["into"], low=1)
+    indexed = 2.0 if evidence.items().part(ITEM).roots else 0.3
+    found = [(table.seq(row, into, 1, settle=x), indexed) for x in ("square", "rectangular")]
+    if "indexes" in evidence.items().part(EACH).marks:
+        nodes = table.seq(table.integer(0, 63), first["into"])
+        found.append((table.seq(nodes, into, 1, settle="adjacency"), 3.0))
+    return found
+
+
+def _mapping(table: Table, hints: tuple[Any, ...], evidence: Evidence, inner: Inner) -> int:
+    names = evidence.keys(KEYED)[:MAX_PARTS] if hints[0] in (Any, str) else []
+    places = [(KEYED, name) for name in names] + [(AT, place) for place in evidence.keys(AT)]
+    key = inner(hints[0], evidence.part(KEY, EACH), hashable=True)
+    values = evidence.part(ITEM) or evidence.part(*places)
+    value = inner(hints[1], values)
+    members = [(table.mapping(key, value), 1.0)]
+    if names:
+        parts = [keyed_part(table, hints[1], evidence, name, inner) for name in names]
+        keyed = table.add(form="keyed", names=names, parts=parts)
+        members.insert(0, (keyed, 2.0 if evidence.part(KEY, EACH).roots else 8.0))
+    if graph := _graph(table, key, value, values):
+        members.append((graph, 2.0))
+    return table.union(members)
+
+
+def keyed_part(table: Table, hint: Any, evidence: Evidence, name: str, inner: Inner) -> int:
+    """Return the spec of the value under a literal key, which may be left out."""
+    value = evidence.part((KEYED, name))
+    return table.optional(inner(hint, value), 0.4 if "optional" in value.marks else 0.05)
+
+
+def _graph(table: Table, key: int, value: int, values: Evidence) -> int | None:
+    """A dict whose values name its keys: as a list, in pairs with weights, or as keys."""
+    node, edges = (_first(table, index) for index in (key, value))
+    spec, named = table.specs[edges], values.part(EACH, KEY)
+    if table.specs[node]["form"] not in ("int", "text") or spec["form"] != "seq":
+        return None
+    item = table.specs[_first(table, spec["item"])]
+    if item["form"] == "record" and item.get("positional") and len(item["parts"]) == 2:
+        edge = table.fixed([node, _first(table, item["parts"][1])], item["names"])
+    elif item["form"] == table.specs[node]["form"] or "indexes" in named.marks:
+        edge = node
+    else:
+        return None
+    return table.mapping(node, table.seq(edge, spec["into"]), settle="graph")
+
+
+def _first(table: Table, index: int) -> int:
+    """Return a union's likeliest member, and any other spec itself."""
+    spec = table.specs[index]
+    if spec["form"] != "union" or spec.get("whole"):
+        return index
+    best: int = max(zip(spec["weights"], spec["members"]))[1]
+    return best

@@ -1,0 +1,311 @@
+"""From a type and the evidence on a value to its spec."""
+
+from __future__ import annotations
+
+import enum
+import functools
+import typing
+from collections import abc
+from typing import Any, Callable
+
+from .. import formats, specs
+from ..distance import operand
+from ..source import is_name, literal, snake_case
+from ..symbols import MISSING, Symbols
+from .containers import container, is_container
+from .guessing import Duck, guess
+from .library import Library
+from .scopes import Project
+from .table import Table, Weighted
+from .uses import RESULT, SCALARS, Evidence
+
+#: How deep annotated and guessed containers nest.
+MAX_DEPTH, MAX_GUESSED_DEPTH = 5, 3
+MAX_ATTRIBUTES = 16
+
+_WRAPPERS = ("Annotated", "Final", "ClassVar", "Required", "NotRequired", "ReadOnly")
+_UNHASHABLE = (list, dict, set, Duck)
+_STOCK_FUNCTIONS = {
+    1: {"lambda x: x": Any, "lambda x: not x": bool, "lambda x: x + x": Any, "str": str},
+    2: {"lambda x, y: x + y": Any, "lambda x, y: x < y": bool, "lambda x, y: x - y": Any},
+}
+_WRONG = ("None", "0", '"a"', "1.5", "[]", "{}", "object()")
+
+
+class Shapes:
+    """Makes specs. `instances` gives that of a class which has no recipe here, if it has one."""
+
+    def __init__(self, table: Table, project: Project, library: Library) -> None:
+        self.instances: Callable[[type], int | None] = lambda kind: None
+        #: The project's classes, each with the attributes of its instances.
+        self.classes: dict[type, frozenset[str]] = {}
+        #: The user's own examples or factory for a type, by its name.
+        self.given: dict[str, Callable[[], int]] = {}
+        #: How many types have been guessed so far.
+        self.guesses = 0
+        self._table = table
+        self._project = project
+        self._symbols: Symbols = project.target.symbols
+        self._library = library
+        self._made: dict[Any, tuple[int, bool]] = {}
+
+    def of(self, hint: Any, evidence: Evidence, hashable: bool = False, depth: int = 0) -> int:
+        """Return the spec of a value: its type, then whatever else the code tests it for."""
+        key = (repr(hint), evidence.key, hashable, depth)
+        if key not in self._made:
+            before = self.guesses
+            index = self._table.union(self._members(hint, evidence, hashable, depth))
+            self._made[key] = (index, self.guesses > before)
+        self.guesses += self._made[key][1]
+        return self._made[key][0]
+
+    def _members(self, hint: Any, evidence: Evidence, hashable: bool, depth: int) -> list[Weighted]:
+        table, marks = self._table, evidence.marks
+        hints = dict.fromkeys(self._alternatives(hint), 1.0)
+        stated = Any not in hints
+        if not stated:
+            self.guesses += 1
+            del hints[Any]
+            hints.update(self._guessed(evidence, hashable, depth))
+        known = [typing.get_origin(each) or each for each in hints]
+        for kind in evidence.tested if depth < MAX_GUESSED_DEPTH else ():
+            if (
+                isinstance(kind, type)
+                and kind is not object
+                and not (hashable and kind in _UNHASHABLE)
+            ):
+                least = 0.0 if stated and kind in known else 0.25 if stated else 0.6
+                if least:
+                    hints[kind] = max(hints.get(kind, 0.0), least)
+        if "nullable" in marks and type(None) not in hints:
+            hints[type(None)] = 0.1
+        members = []
+        for each, weight in hints.items():
+            if (index := self._spec(each, evidence, depth)) is not None:
+                members.append((index, weight * (0.4 if stated and each is type(None) else 1)))
+        if all(index == table.none for index, _ in members) and hint not in (None, type(None)):
+            fallback = self.of(Any, evidence, hashable, depth) if stated else table.integer()
+            members.append((fallback, 1.0))
+        members += self._compared(evidence)
+        swallowed = {TypeError, AttributeError, Exception} & set(evidence.handled)
+        if "checked" in marks or swallowed:
+            members.append((table.choice(_WRONG[: 4 if hashable else None], wrong=True), 0.08))
+        return members
+
+    def _alternatives(self, hint: Any, depth: int = 0) -> list[Any]:
+        """Take unions and aliases apart. A hint that says nothing becomes `Any`."""
+        hint = self._project.hint(hint)
+        origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+        name = getattr(origin, "_name", None) or getattr(origin, "__name__", None)
+        inner: Any = None
+        if self.given_for(hint) is not None:
+            return [hint]
+        if name in ("Union", "UnionType"):
+            inner = arguments
+        elif name in _WRAPPERS:
+            inner = arguments[:1]
+        elif isinstance(hint, typing.TypeVar):
+            inner = hint.__constraints__ or [hint.__bound__ or Any]
+        elif not isinstance(hint, type):
+            links = ("__supertype__", "__value__", "type")  # NewType, `type X = ...`, InitVar
+            inner = [
+                getattr(hint, link) for link in links if origin is None and hasattr(hint, link)
+            ]
+            inner += [origin.__value__] if hasattr(origin, "__value__") else []
+        if inner and depth < MAX_DEPTH:
+            return [each for part in inner for each in self._alternatives(part, depth + 1)]
+        if hint is None:
+            return [type(None)]
+        if name == "Literal" or getattr(hint, "_name", "") == "LiteralString":
+            return [hint if name else str]
+        usable = isinstance(origin or hint, type) and hint not in (object, abc.Hashable)
+        return [hint if usable and _is_hashable(hint) else Any]
+
+    def _guessed(self, evidence: Evidence, hashable: bool, depth: int) -> dict[Any, float]:
+        found: dict[Any, float] = {}
+        flat = depth >= MAX_GUESSED_DEPTH or (depth and not evidence)
+        for guessed, weight in guess(evidence, self.classes).items():
+            for hint in self._alternatives(guessed):
+                kind = typing.get_origin(hint) or hint
+                nested = is_container(kind) or kind in (Duck, abc.Callable)
+                if not (hint is Any or (flat and nested) or (hashable and kind in _UNHASHABLE)):
+                    found[hint] = max(found.get(hint, 0.0), weight)
+        return found
+
+    def _compared(self, evidence: Evidence) -> list[Weighted]:
+        """Sentinels, classes and other global objects that the value is compared with."""
+        templates = []
+        for use in (peer for each in evidence.reached for peer in each.peers):
+            if use.live is not MISSING and not use.exact and not use.parts:
+                named = isinstance(use.live, type) and self._symbols.of(use.live)
+                templates.append(named or self._symbols.of_global(use.live))
+        found = list(dict.fromkeys(filter(None, templates)))
+        return [(self._table.choice(found), 0.2)] if found else []
+
+    def given_for(self, hint: Any) -> Callable[[], int] | None:
+        """Return what gives the spec that the user wants for a type, if they have said."""
+        name = getattr(hint, "__name__", "") if self.given and not typing.get_args(hint) else ""
+        return self.given.get(f"{getattr(hint, '__module__', '')}.{name}", self.given.get(name))
+
+    def _spec(self, hint: Any, evidence: Evidence, depth: int) -> int | None:
+        given = self.given_for(hint)
+        if given is None:
+            return self._ordinary(hint, evidence, depth)
+        plain = self._ordinary(hint, evidence, depth) if hint in SCALARS else None
+        return given() if plain is None else self._table.either(given(), plain)
+
+    def _ordinary(self, hint: Any, evidence: Evidence, depth: int) -> int | None:
+        table = self._table
+        kind, hints = typing.get_origin(hint) or hint, typing.get_args(hint)
+        inner = functools.partial(self.of, depth=depth + 1)
+        if not isinstance(kind, type):
+            return self._named(hints)
+        if kind is type(None):
+            return table.none
+        if kind in SCALARS:
+            return self._scalar(kind, evidence)
+        if kind is typing.IO and hints and hints[0] in (str, bytes):
+            kind = typing.TextIO if hints[0] is str else typing.BinaryIO
+        if (index := self._library.spec(kind)) is not None:
+            return index
+        if issubclass(kind, enum.Enum):
+            return self._enum(kind)
+        if kind is type:
+            return self._class(hints[0] if hints else Any)
+        if depth >= MAX_DEPTH:
+            return None
+        if is_container(kind):
+            return container(table, kind, hints, evidence, inner)
+        if kind is abc.Callable or kind.__name__ in ("function", "method"):
+            return self._function(hints, evidence, inner)
+        if kind in (abc.Awaitable, abc.Coroutine):
+            return table.record("${:ready}($0)", inner(hints[-1] if hints else Any, Evidence()))
+        if issubclass(kind, dict) and hasattr(kind, "__total__"):
+            return self._typed_dict(kind, evidence, inner)
+        if kind is Duck:
+            return self._duck(evidence, inner)
+        return self.instances(kind)
+
+    def _scalar(self, kind: type, evidence: Evidence) -> int:
+        table, samples = self._table, evidence.values(kind)
+        if kind is bool:
+            return table.add(form="bool")
+        if kind is int:
+            return table.integer(None, None, *samples)
+        if kind is float:
+            return table.real(*samples)
+        if kind is bytes:
+            return table.data(*samples)
+        words = [word for name in evidence.names[:2] for word in snake_case(name).split("_")]
+        samples += [sample for word in words for sample in formats.BY_WORD.get(word, ())]
+        members = [(table.text(*dict.fromkeys(samples)), 1.0)]
+        if "character" in evidence.marks:
+            members.append((table.text(*samples, low=1, high=1), 3.0))
+        if "opened" in evidence.marks:
+            members.append((self._library.file(), 1.0))
+        return table.union(members)
+
+    def _named(self, values: abc.Sequence[Any]) -> int | None:
+        """One of some literals or members of enums."""
+        templates = {}
+        for value in values:
+            if not isinstance(value, enum.Enum):
+                if value is None or type(value) in SCALARS:
+                    templates[specs.escaped(literal(value))] = value
+            elif owner := self._symbols.of(type(value)):
+                name = str(value._name_)
+                access = f".{name}" if is_name(name) else f"[{specs.escaped(literal(name))}]"
+                templates[owner + access] = operand(value)
+        options = [x if x is None or type(x) in SCALARS else None for x in templates.values()]
+        return self._table.choice(list(templates), options) if templates else None
+
+    def _enum(self, kind: type[enum.Enum]) -> int | None:
+        table, single = self._table, self._named(list(kind.__members__.values()))
+        if single is None or not issubclass(kind, enum.Flag):
+            return single
+        return table.either(
+            single,
+            table.record("$0 | $1", single, single),
+            table.record("$0 | $1 | $2", single, single, single),
+            table.choice([f"{self._symbols.of(kind)}(0)"], [0]),
+        )
+
+    def _class(self, hint: Any) -> int | None:
+        bases = tuple(typing.get_origin(x) or x for x in self._alternatives(hint) if x is not Any)
+        bases = tuple(base for base in bases if isinstance(base, type))
+        stock = (int, str, float, list, dict, ValueError, KeyError)
+        kinds = [x for x in (*bases, *stock, *self.classes) if not bases or {*bases} & {*x.__mro__}]
+        named = {self._symbols.of(kind): kind.__name__ for kind in kinds[:24]}
+        templates = list(filter(None, named))
+        return self._table.choice(templates, [named[x] for x in templates]) if templates else None
+
+    def _function(self, hints: tuple[Any, ...], evidence: Evidence, inner: Any) -> int:
+        table, results = self._table, evidence.part(RESULT)
+        returns = hints[-1] if hints else Any
+        arity = len(hints[0]) if hints and isinstance(hints[0], list) else evidence.first("arity")
+        waits = typing.get_origin(returns) in (abc.Awaitable, abc.Coroutine)
+        if waits:
+            returns = (Any, *typing.get_args(returns))[-1]
+        result = inner(returns, results)
+        parameters = {0: "", 1: " x", 2: " x, y"}.get(
+            -1 if arity is None else arity, " *args, **kwargs"
+        )
+        members = [(table.record("${:Stub}($0)", result), 0.6)]
+        members.append((table.record(f"lambda{parameters}: $0", result), 0.4))
+        open_ended = Any in self._alternatives(returns)
+        stock = [
+            template
+            for template, gives in _STOCK_FUNCTIONS.get(1 if arity is None else arity, {}).items()
+            if open_ended
+            or returns is gives
+            or (gives is Any and hints[0] == [returns] * (arity or 0))
+        ]
+        if stock:
+            members.append((table.choice(stock), 1.0))
+        answers = [(result, 1.0)]
+        if errors := self.errors(evidence.handled):
+            answers.append((table.choice(errors), 1.0))
+        answer = table.union(answers)
+        members.append(
+            (table.record("${:Stub}($0, $1, $2)", *[answer] * 3), 0.8 if errors else 0.25)
+        )
+        function = table.union(members)
+        waits = waits or "awaited" in results.marks
+        return table.record("${:asynchronous}($0)", function) if waits else function
+
+    def errors(self, kinds: abc.Iterable[Any]) -> list[str]:
+        """Return a template for an instance of each class of exception."""
+        usable = [x for x in kinds if isinstance(x, type) and issubclass(x, Exception)]
+        return [f'{name}("failed")' for name in map(self._symbols.of, usable) if name]
+
+    def _typed_dict(self, kind: Any, evidence: Evidence, inner: Any) -> int:
+        parts = []
+        for name, annotation in kind.__annotations__.items():
+            hint = self._project.hint(annotation, kind.__module__)
+            part = inner(hint, evidence.part(("keyed", name)))
+            required = name in kind.__required_keys__ and "NotRequired[" not in repr(hint)[:40]
+            parts.append(part if required else self._table.optional(part))
+        return self._table.add(form="keyed", names=list(kind.__annotations__), parts=parts)
+
+    def _duck(self, evidence: Evidence, inner: Any) -> int:
+        asked = [name for name in evidence.tested if isinstance(name, str)]
+        names = [x for x in dict.fromkeys(evidence.needs + asked) if is_name(x) and x[:2] != "__"]
+        parts = []
+        for name in names[:MAX_ATTRIBUTES]:
+            part = inner(Any, evidence.part("." + name))
+            parts.append(self._table.optional(part, 0.3) if name in asked else part)
+        return self._table.add(
+            form="call",
+            template="${types:SimpleNamespace}",
+            names=names[:MAX_ATTRIBUTES],
+            parts=parts,
+            passing=[specs.KEYWORD] * len(parts),
+        )
+
+
+def _is_hashable(hint: Any) -> bool:
+    try:
+        hash(hint)
+    except TypeError:
+        return False
+    return True

@@ -1,0 +1,109 @@
+"""The table of specs that is being built. `specs` describes its forms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ..source import display, literal
+from ..specs import Spec, escaped
+
+#: A spec's index, and how likely it is to be wanted.
+Weighted = tuple[int, float]
+
+MAX_TEXT, MAX_BYTES, MAX_ITEMS = 512, 2048, 64
+
+
+class Table:
+    """Equal specs share an index, so that what the search learns of one serves them all."""
+
+    def __init__(self) -> None:
+        self.specs: list[Spec] = []
+        #: The source of what templates name as `${:name}`.
+        self.helpers: dict[str, str] = {}
+        self._indices: dict[str, int] = {}
+        self.absent = self.add(form="absent")
+        self.none = self.constants([None])
+
+    def add(self, **spec: Any) -> int:
+        """Return the index of a spec."""
+        key = repr(spec)
+        if key not in self._indices:
+            self._indices[key] = self.add_own(**spec)
+        return self._indices[key]
+
+    def add_own(self, **spec: Any) -> int:
+        """Add a spec that nothing else shares, and that may still be changed."""
+        self.specs.append(spec)
+        return len(self.specs) - 1
+
+    def integer(self, low: int | None = None, high: int | None = None, *samples: int) -> int:
+        """An `int`."""
+        return self.add(form="int", low=low, high=high, samples=samples)
+
+    def real(self, *samples: float) -> int:
+        """A `float`."""
+        return self.add(form="float", samples=samples)
+
+    def text(self, *samples: str, low: int = 0, high: int = MAX_TEXT) -> int:
+        """A `str`."""
+        fitting = tuple(sample for sample in samples if low <= len(sample) <= high)
+        return self.add(form="text", min=low, max=high, samples=fitting)
+
+    def data(self, *samples: bytes) -> int:
+        """A `bytes`."""
+        return self.add(form="bytes", min=0, max=MAX_BYTES, samples=samples)
+
+    def choice(self, templates: Sequence[str], options: Sequence[Any] = (), **more: Any) -> int:
+        """One of some expressions. `options` are what a probe would report for them."""
+        options = options or [(template,) for template in templates]
+        return self.add(form="choice", templates=list(templates), options=list(options), **more)
+
+    def constants(self, values: Sequence[Any], **more: Any) -> int:
+        """One of some literals."""
+        return self.choice([escaped(literal(value)) for value in values], values, **more)
+
+    def seq(
+        self, item: int, into: str = "list", low: int = 0, high: int = MAX_ITEMS, **more: Any
+    ) -> int:
+        """A built-in container."""
+        return self.add(form="seq", item=item, into=into, min=low, max=high, **more)
+
+    def mapping(self, key: int, value: int, **more: Any) -> int:
+        """A `dict`."""
+        return self.seq(self.fixed([key, value], ["key", "value"]), "dict", **more)
+
+    def fixed(self, parts: Sequence[int], names: Sequence[str] = (), into: str = "tuple") -> int:
+        """A tuple or list with one item for each part."""
+        template = display(into, [f"${index}" for index in range(len(parts))])
+        return self.record(template, *parts, names=names, positional=True)
+
+    def record(self, template: str, *parts: int, names: Sequence[str] = (), **more: Any) -> int:
+        """An expression with parts."""
+        names = list(names) or [""] * len(parts)
+        return self.add(form="record", template=template, names=names, parts=list(parts), **more)
+
+    def union(self, members: Iterable[Weighted], own: bool = False) -> int:
+        """One of several specs, with nested unions flattened. An `own` union is not shared."""
+        weights: dict[int, float] = {}
+        for index, weight in members:
+            spec = self.specs[index]
+            if spec["form"] == "union" and not spec.get("whole"):
+                for inner, share in zip(spec["members"], spec["weights"]):
+                    weights[inner] = weights.get(inner, 0.0) + weight * share
+            else:
+                weights[index] = weights.get(index, 0.0) + weight
+        if len(weights) == 1:
+            return next(iter(weights))
+        total = sum(weights.values())
+        shares = [round(weight / total, 4) for weight in weights.values()]
+        add = self.add_own if own else self.add
+        return add(form="union", members=list(weights), weights=shares)
+
+    def either(self, *members: int) -> int:
+        """One of several specs, the earlier ones more often."""
+        return self.union((member, 1 / (place + 1)) for place, member in enumerate(members))
+
+    def optional(self, index: int, left_out: float = 0.5) -> int:
+        """An argument or key that may be left out."""
+        return self.union([(self.absent, left_out), (index, 1 - left_out)], own=True)

@@ -1,0 +1,238 @@
+"""Read a target, import it, and say what is in it.
+
+`plan` returns two things. The *plan* is what any child needs to load the file and run tests: see
+`Session.load`, `Executor` and `State`. The *facts* are the rest of a `core.program.Module`.
+"""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import importlib.machinery
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+from . import constants, loading, outline
+from .flows import Sources
+from .inputs.catalogue import ENVIRONMENT, Catalogue
+from .inputs.forms import CONSTRUCTORS
+from .inputs.given import precondition
+from .inputs.scopes import File, Project
+from .outline import Definition
+from .session import Session
+from .state import StateFinder
+from .symbols import member
+
+#: Functions of one name that a call is taken to reach.
+MAX_NAMESAKES = 16
+
+
+def read(session: Session, path: str) -> list[str]:
+    """Parse a file, and return the names of its functions."""
+    session.notes["source"] = path, (tree := outline.parse(path))
+    return [definition.name for definition in outline.definitions(tree)]
+
+
+def plan(
+    session: Session,
+    wanted: list[bool],
+    examples: Mapping[str, Sequence[str]],
+    factories: Mapping[str, str],
+    preconditions: Mapping[str, str],
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Load the file that was read, with probes in the `wanted` functions."""
+    path, tree = session.notes.pop("source")
+    location = loading.locate(path, tree, session.search_path)
+    excluded = outline.excluded_lines(path)
+    marked = set(excluded)
+    starts = [definition.node.lineno for definition in outline.definitions(tree)]
+    made: dict[str, Any] = {
+        "location": tuple(location),
+        "wanted": [want and line not in marked for want, line in zip(wanted, starts)],
+        "excluded": excluded,
+        "version": tuple(sys.version_info[:2]),
+    }
+    session.load(made, True)
+    made["tools"] = [
+        x for x in ("pytest", "coverage") if importlib.machinery.PathFinder.find_spec(x)
+    ]
+    target = File(session.module, location.name, tree)
+    project = Project(target, path, loading.project_prefix(location))
+    with session.guard.importing():  # types may need more of the user's modules
+        facts = _Description(session, project, (examples, factories), preconditions).facts(made)
+    session.guard.reset()
+    session.recorder.discard()
+    return made, facts
+
+
+class _Description:
+    def __init__(
+        self, session: Session, project: Project, given: Any, preconditions: Mapping[str, str]
+    ) -> None:
+        self._session = session
+        self._project = project
+        self._target = target = project.target
+        self._definitions = target.definitions
+        self._preconditions = preconditions
+        scopes = [
+            x
+            for x in ast.walk(target.tree)
+            if isinstance(x, (ast.Module, ast.ClassDef, *outline.FUNCTION_NODES))
+        ]
+        self._examples = [constants.examples(ast.get_docstring(scope) or "") for scope in scopes]
+        self._catalogue = Catalogue(project, self._examples, given)
+        self._sources = [
+            Sources([*x.node.decorator_list, x.node.args, *x.node.body]) for x in self._definitions
+        ]
+        self._by_name: dict[str, list[int]] = {}
+        for index, definition in enumerate(self._definitions):
+            name = definition.node.name
+            for key in (name, definition.owner.rpartition(".")[2])[: 1 + (name in CONSTRUCTORS)]:
+                self._by_name.setdefault(key, []).append(index)
+
+    def facts(self, made: dict[str, Any]) -> dict[str, Any]:
+        """Complete the plan, and return the facts."""
+        catalogue, symbols, probed = self._catalogue, self._target.symbols, self._session.probed
+        finder = StateFinder(self._session.module, symbols)
+        for definition in self._definitions:
+            finder.scan(definition, self._project.scope(self._target, definition).owner)
+        functions = [
+            self._function(index, made["wanted"]) for index in range(len(catalogue.entries))
+        ]
+        self._mark_stateful(functions, finder.names)
+        made["functions"] = [self._planned(index) for index in range(len(functions))]
+        made.update(table=catalogue.table.specs, helpers=catalogue.table.helpers)
+        made.update(kinds=catalogue.kinds, state=finder.plan(self._target.tree))
+        sites = []
+        for site in probed.sites:
+            literals = constants.resolved(
+                site.sources, symbols, self._definitions[site.function].owner
+            )
+            sites.append((*site[:-1], frozenset(site.sources.names), literals))
+        loose = Sources([*self._target.tree.body, *(x for body in self._examples for x in body)])
+        return {
+            "functions": functions,
+            "sites": sites,
+            "decisions": probed.decisions,
+            "constants": constants.resolved(loose, symbols),
+            "patterns": constants.patterns(symbols),
+            "notes": [],
+        }
+
+    def _function(self, index: int, wanted: list[bool]) -> dict[str, Any]:
+        """Return the fields of a `core.program.Function` that the plan lacks."""
+        name, form, _ = self._catalogue.entries[index]
+        private = any(part[0] == "_" and not part.endswith("__") for part in name.split("."))
+        facts: dict[str, Any] = {"listed": False, "private": private, "skip_reason": form.reason}
+        if index >= len(self._definitions):
+            methods = [member(x.kind, each) for x in form.makes for each in CONSTRUCTORS]
+            facts["callees"] = self._indices(methods if form.role == "constructor" else [])
+            return facts
+        definition = self._definitions[index]
+        documentation = self._target.symbols.documentation(definition)
+        sources = Sources(
+            [*constants.examples(documentation), *filter(None, [self._precondition(index)])]
+        )
+        found = (self._sources[index], sources)
+        literals = [
+            x
+            for each in found
+            for x in constants.resolved(each, self._target.symbols, definition.owner)
+        ]
+        facts["constants"] = (*literals, *constants.quoted(documentation))
+        facts.update(callees=self._callees(index), last_line=definition.node.end_lineno)
+        if wanted[index]:
+            tree = self._session.probed.trees[index]
+            uses = {name.lstrip("_") or name: tuple(nodes) for name, nodes in tree.mentions.items()}
+            facts.update(listed=True, tree=(tree.kinds, tree.parents), uses=uses)
+        return facts
+
+    def _planned(self, index: int) -> dict[str, Any]:
+        name, form, guessed = self._catalogue.entries[index]
+        planned = {"name": name, "line": 0, "role": form.role, "signature": form.signature}
+        planned.update(yields=self._catalogue.yields(index), guessed=guessed, raises=[])
+        if index < len(self._definitions):
+            definition = self._definitions[index]
+            planned.update(line=definition.node.lineno, raises=self._documented_errors(definition))
+            if (condition := self._precondition(index)) and form.signature is not None:
+                self._catalogue.table.specs[form.signature]["precondition"] = self._lambda(
+                    definition, condition
+                )
+        return planned
+
+    def _precondition(self, index: int) -> ast.expr | None:
+        definition = self._definitions[index]
+        names = [parameter.arg for parameter in outline.parameters(definition.node)]
+        return precondition(self._preconditions, definition.name, names, self._target.symbols)
+
+    def _lambda(self, definition: Definition, condition: ast.expr) -> tuple[str, str]:
+        """Return the module, and the source of a function of the parameters that are given."""
+        defaults = outline.defaults(definition.node)
+        names = [x.arg for x in outline.parameters(definition.node)]
+        listed = [f"{x}={ast.unparse(defaults[x]) if x in defaults else None}" for x in names]
+        return (
+            self._target.symbols.name,
+            f"lambda {', '.join([*listed, '**_a3c_others'])}: {ast.unparse(condition)}",
+        )
+
+    def _documented_errors(self, definition: Definition) -> list[str]:
+        text = self._target.symbols.documentation(definition)
+        start = re.search(r"\b(raises?|throws?|Traceback)\b", text, re.IGNORECASE)
+        words = dict.fromkeys(re.findall(r"\b[A-Z]\w+", text[start.start() :]) if start else ())
+        kinds = {
+            word: vars(self._session.module).get(word, getattr(builtins, word, None))
+            for word in words
+        }
+        return [
+            word
+            for word, kind in kinds.items()
+            if isinstance(kind, type) and issubclass(kind, BaseException)
+        ]
+
+    def _callees(self, index: int) -> tuple[int, ...]:
+        definition = self._definitions[index]
+        nested = [
+            i for i, other in enumerate(self._definitions[index:], index) if other.parent == index
+        ]
+        found = []
+        for name in self._names(index):
+            found += self._by_name.get(name.rpartition(".")[2], [])[:MAX_NAMESAKES]
+            table = self._target.symbols.find(name.replace("self.", f"{definition.owner}.", 1))
+            if type(table) in (dict, list, tuple):  # functions may be chosen from it
+                found += self._indices(islice(table.values() if type(table) is dict else table, 64))
+        return tuple(callee for callee in dict.fromkeys(nested + found) if callee != index)
+
+    def _names(self, index: int) -> list[str]:
+        raised = [
+            x.exc
+            for x in outline.own_nodes(self._definitions[index].node)
+            if isinstance(x, ast.Raise) and x.exc
+        ]
+        return [*self._sources[index].names, *Sources(raised).names]
+
+    def _indices(self, functions: Any) -> tuple[int, ...]:
+        scopes = [scope for scope in map(self._project.written, functions) if scope]
+        own = [scope.definition for scope in scopes if scope.file is self._target]
+        return tuple(self._definitions.index(definition) for definition in own if definition)
+
+    def _mark_stateful(self, functions: list[dict[str, Any]], places: set[str]) -> None:
+        entries = self._catalogue.entries
+        setters = [
+            i
+            for i, entry in enumerate(entries)
+            if entry.name == ENVIRONMENT and i >= len(self._sources)
+        ]
+        places = places | {"environ", "getenv"} if setters else places
+        stateful = {
+            *setters,
+            *(i for i, sources in enumerate(self._sources) if places & sources.names.keys()),
+        }
+        for _ in range(3):
+            stateful |= {
+                i for i, facts in enumerate(functions) if stateful.intersection(facts["callees"])
+            }
+        for index in stateful:
+            functions[index]["stateful"] = True

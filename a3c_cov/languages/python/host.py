@@ -1,0 +1,163 @@
+"""Confined children in the user's interpreter, and the requests that they answer."""
+
+import compileall
+import functools
+import marshal
+import mmap
+import os
+import shutil
+import site
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from a3c_cov.core.errors import InputError, ToolError
+from a3c_cov.core.program import Module
+from a3c_cov.languages.python.child import codes
+from a3c_cov.sandbox import process
+from a3c_cov.sandbox.child import Child
+from a3c_cov.sandbox.process import Confinement, Finished
+
+_CHILD = Path(codes.__file__).parent
+_OLDEST = (3, 9)
+
+
+class Connection:
+    """One child. `ask("a.b", ...)` calls the function `b` of the child's module `a`."""
+
+    def __init__(self, python: str, confinement: Confinement, search_path: list[str]) -> None:
+        #: Its working folder.
+        self.folder = confinement.scratch
+        with tempfile.TemporaryFile() as shared:
+            shared.truncate(codes.PROGRESS_BYTES)
+            self._shared = mmap.mmap(shared.fileno(), codes.PROGRESS_BYTES)
+            command = [python, str(_CHILD / "boot.py"), os.pathsep.join(search_path)]
+            self._child = Child([*command, str(shared.fileno())], confinement, [shared.fileno()])
+
+    def ask(self, name: str, *arguments: Any, timeout: float) -> Any:
+        """Return the reply, or raise `ChildLostError` or, for an unusable file, `InputError`."""
+        request = marshal.dumps((name, arguments), codes.WIRE)
+        ending, reply = marshal.loads(self._child.ask(request, timeout))
+        if ending == codes.UNUSABLE:
+            raise InputError(reply)
+        if ending == codes.BROKEN:
+            raise ToolError(f"the Python back end failed in {name}:\n{reply}")
+        return reply
+
+    @property
+    def progress(self) -> int:
+        """Which item of its request the child was at. This can be read after its death."""
+        return int.from_bytes(self._shared[:4], sys.byteorder)
+
+    @property
+    def calls(self) -> int:
+        """How many calls of that test it had started."""
+        return int.from_bytes(self._shared[4:8], sys.byteorder)
+
+    def close(self) -> None:
+        """End the child and remove its folder."""
+        self._child.close()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Host:
+    """The interpreter and the scratch folder that one file's children share."""
+
+    def __init__(self, python: str | None) -> None:
+        self.python = _interpreter(python)
+        entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+        #: The user's `PYTHONPATH`.
+        self.search_path = [os.path.abspath(entry) for entry in entries if entry]
+        #: The target's import root, once it is known.
+        self.root: str | None = None
+        self._scratch = tempfile.TemporaryDirectory(prefix="a3c-", ignore_cleanup_errors=True)
+
+    def folder(self) -> Path:
+        """Return a new, empty scratch folder."""
+        return Path(tempfile.mkdtemp(dir=self._scratch.name)).resolve()
+
+    def connect(
+        self, environment: Mapping[str, str] = {}, writable: tuple[Path, ...] = ()
+    ) -> Connection:
+        """Start a child that has loaded nothing yet."""
+        confinement = _confinement(self.folder(), environment, writable)
+        return Connection(self.python, confinement, self.search_path)
+
+    def run(
+        self,
+        arguments: Sequence[str],
+        folder: Path,
+        timeout: float,
+        environment: Mapping[str, str] = {},
+        writable: tuple[Path, ...] = (),
+    ) -> Finished:
+        """Run the interpreter in `folder`, confined, with the target importable."""
+        path = os.pathsep.join(filter(None, [self.root, *self.search_path]))
+        confinement = _confinement(folder, {"PYTHONPATH": path, **environment}, writable)
+        return process.run([self.python, *arguments], confinement, timeout)
+
+    def close(self) -> None:
+        """Remove every scratch folder."""
+        self._scratch.cleanup()
+
+
+@dataclass(frozen=True)
+class Target:
+    """A file that has been read. `plan` is what a child needs to load it: see `child.planning`."""
+
+    module: Module
+    plan: dict[str, Any]
+    host: Host
+
+
+def _confinement(
+    folder: Path, environment: Mapping[str, str], writable: tuple[Path, ...]
+) -> Confinement:
+    settings = {
+        "PYTHONPATH": "",
+        "PYTHONHASHSEED": "0",
+        "PYTHONOPTIMIZE": "",
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "PYTHONUSERBASE": site.getuserbase(),  # the child's home is its scratch folder
+        "OPENBLAS_NUM_THREADS": "1",
+        "OMP_NUM_THREADS": "1",
+        "TZ": "UTC",
+    }
+    return Confinement(folder, writable, environment={**settings, **environment})
+
+
+@functools.cache
+def _interpreter(name: str | None) -> str:
+    """Return the real program behind `name`: a version manager's shim could not start confined."""
+    if name is None:
+        if not sys.dont_write_bytecode:  # a confined child cannot store its own bytecode
+            compileall.compile_dir(_CHILD, quiet=2)
+        return sys.executable
+    script = "import sys; print('%d %d %s' % (sys.version_info[:2] + (sys.executable,)))"
+    try:
+        answer = subprocess.run(
+            [name, "-E", "-c", script],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=30,
+            check=True,
+        )
+        major, minor, program = os.fsdecode(answer.stdout).splitlines()[-1].split(" ", 2)
+        version = (int(major), int(minor))
+    except OSError as error:
+        raise InputError(f"--python {name}: {error.strerror}") from None
+    except (subprocess.SubprocessError, ValueError, IndexError):
+        raise InputError(f"--python {name}: is not a working Python interpreter") from None
+    if version < _OLDEST:
+        raise InputError(f"--python {name}: is Python {major}.{minor}, and 3.9 or later is needed")
+    return program

@@ -1,0 +1,109 @@
+"""The parent's side of running tests: a child that is replaced when it dies."""
+
+import signal
+from collections.abc import Sequence
+from typing import Any
+
+from a3c_cov.core.errors import InputError
+from a3c_cov.core.trace import Burst, BurstResult, Hint, Status, Trace
+from a3c_cov.core.values import Test
+from a3c_cov.languages.python.host import Connection, Target
+from a3c_cov.sandbox.child import ChildLostError
+
+#: Seconds without an answer. The child stops nearly every hang by itself, and much sooner.
+ANSWER_SECONDS = 8.0
+#: Seconds for an import that has worked once already.
+RELOAD_SECONDS = 120.0
+#: The work that a restart counts as.
+RESTART_STEPS = 200_000
+
+_STATUSES = tuple(Status)
+
+
+class PythonRunner:
+    """A `core.language.Runner`. `connection` is a child that has already loaded the target."""
+
+    def __init__(self, target: Target, connection: Connection | None = None) -> None:
+        self._target = target
+        self._connection = connection
+
+    def burst(self, burst: Burst) -> BurstResult:
+        """Run the variants of a test, and return the best and the news."""
+        child, values = self._ready(), list(burst.values)
+        try:
+            executed, traces, best, steps = self._ask(
+                child, "session.burst", burst.base, burst.path, values, burst.focus
+            )
+        except ChildLostError as error:
+            index = min(child.progress, len(values) - 1)
+            fault = self._fault(error, burst.variant(index), child.calls)
+            result = BurstResult(1, {}, 0)
+            if index:  # the news of the earlier variants died with the child
+                result = self.burst(Burst(burst.base, burst.path, values[:index], burst.focus))
+            traces = {**result.traces, index: fault}
+            return BurstResult(index + 1, traces, result.best, result.steps + RESTART_STEPS)
+        return BurstResult(executed, {i: _trace(*traces[i]) for i in sorted(traces)}, best, steps)
+
+    def trace(self, tests: Sequence[Test]) -> list[Trace]:
+        """Run each test and return every trace."""
+        traces: list[Trace] = []
+        while rest := list(tests[len(traces) :]):
+            child = self._ready()
+            try:
+                traces += [_trace(*fields) for fields in self._ask(child, "session.trace", rest)]
+            except ChildLostError as error:
+                index = min(child.progress, len(rest) - 1)
+                fault = self._fault(error, rest[index], child.calls)
+                traces += [*self.trace(rest[:index]), fault]
+        return traces
+
+    def forget(self) -> None:
+        """Treat everything as news again."""
+        try:
+            if self._connection is not None:
+                self._connection.ask("session.forget", timeout=ANSWER_SECONDS)
+        except ChildLostError:
+            self.close()
+
+    def close(self) -> None:
+        """End the child."""
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
+
+    def _ready(self) -> Connection:
+        if self._connection is None:
+            self._connection = self._target.host.connect()
+            try:
+                plan = self._target.plan
+                self._connection.ask("session.load", plan, True, timeout=RELOAD_SECONDS)
+            except (ChildLostError, InputError) as error:
+                self.close()
+                path = self._target.module.path
+                raise InputError(f"{path}: a second import failed: {error}") from None
+        return self._connection
+
+    def _ask(self, child: Connection, name: str, *arguments: Any) -> Any:
+        reply, spoiled = child.ask(name, *arguments, timeout=ANSWER_SECONDS)
+        if spoiled:
+            self.close()
+        return reply
+
+    def _fault(self, error: ChildLostError, test: Test, calls: int) -> Trace:
+        self.close()
+        if error.status in (None, -signal.SIGVTALRM):
+            status, detail = Status.HANG, "does not finish, and cannot be interrupted"
+        elif error.status is not None and error.status >= 0:
+            status, detail = Status.EXIT, f"the interpreter {error}"
+        else:
+            status, detail = Status.CRASH, f"the interpreter was {error}"
+        calls = min(max(calls, 1), len(test))
+        name = self._target.module.functions[test[calls - 1][0]].name
+        return Trace(status, calls, detail=detail, cause=f"{detail} in {name}")
+
+
+def _trace(status: int, *fields: Any) -> Trace:
+    trace = Trace(_STATUSES[status], *fields)
+    if trace.hints:
+        trace.hints = tuple(Hint(*hint) for hint in trace.hints)
+    return trace
