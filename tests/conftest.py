@@ -1,4 +1,7 @@
+"""Fixtures for every test."""
+
 import math
+import textwrap
 
 import pytest
 
@@ -7,6 +10,28 @@ from a3c_cov.languages import SUFFIXES, language_named
 from a3c_cov.learn.schedule import Task
 from a3c_cov.search.callgraph import CallGraph
 from a3c_cov.search.campaign import Budget, Campaign
+
+
+@pytest.fixture(autouse=True)
+def _show_our_own_faults(monkeypatch):
+    """A run reports a fault of its own and goes on. In a test it should fail, with a traceback."""
+    monkeypatch.setenv("A3C_COV_DEBUG", "1")
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """Work in an empty folder. Return a function that puts a file there and returns its path."""
+    root = tmp_path / "project"
+    root.mkdir()
+    monkeypatch.chdir(root)
+
+    def put(name, text=""):
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text).lstrip("\n"))
+        return path
+
+    return put
 
 
 @pytest.fixture

@@ -159,10 +159,9 @@ def _beside(path: Path) -> Iterator[Path]:
 def _stems(path: Path, own: list[str], twin: bool, taken: set[str]) -> Iterator[str]:
     """Yield the stems that a file has had, and then ones that no other file has."""
     yield from own
-    names = (_stem(path, folders) for folders in range(twin, 4))
-    base = next((name for name in names if name.lower() + path.suffix not in taken), None)
-    base = own[0] if own else base or _stem(path, 1)
-    for stem in (name.stem for name in _beside(Path(base))):
+    names = [_stem(path, folders) for folders in range(twin, 4)]
+    free = (name for name in names if name in own or name.lower() + path.suffix not in taken)
+    for stem in (name.stem for name in _beside(Path(next(free, names[0])))):
         if stem.lower() + path.suffix not in taken:
             yield stem
 

@@ -78,7 +78,7 @@ class Hunt:
                 yield survivors, self._candidates(mutant, way, bases, runs)
 
     def _candidates(self, mutant: Mutant, way: Way, bases: list[Entry], runs: int) -> list[Entry]:
-        """Return new tests that get to a mutant and are as good a kind as `bases`, simplest first."""
+        """Return tests that get to a mutant and are as good a kind as `bases`, simplest first."""
 
         def reaches(entry: Entry) -> bool:
             return not entry.trace.covered.isdisjoint(way)

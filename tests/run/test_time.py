@@ -1,0 +1,121 @@
+"""The time plan, against a clock that the tests move."""
+
+import math
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from a3c_cov import Options
+from a3c_cov.report.result import FileResult
+from a3c_cov.run import pace, plan
+from a3c_cov.run.discover import Source
+from a3c_cov.run.job import Job, Product
+from a3c_cov.run.pace import Pace, Slot
+from a3c_cov.run.plan import Clock, Plan
+from a3c_cov.run.record import Record
+from a3c_cov.run.shards import share_of
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    fake = SimpleNamespace(now=0.0, time=time.time)
+    fake.monotonic = lambda: fake.now
+    monkeypatch.setattr(pace, "time", fake)
+    monkeypatch.setattr(plan, "time", fake)
+    return fake
+
+
+def jobs(**weights):
+    return [
+        Job(Source(Path(f"{name}.py"), True, weight), name, Options([]))
+        for name, weight in weights.items()
+    ]
+
+
+def product(job, unfinished=False, executions=0):
+    result = FileResult(job.name, "python", executions=executions)
+    return Product(job.stem, result, record=Record(), unfinished=unfinished)
+
+
+def test_light_files_go_first_and_pass_on_what_they_leave(clock):
+    schedule = Plan(jobs(heavy=6, light=1, middle=3), Clock(100), workers=1)
+    turns = []
+    while turn := schedule.take():
+        turns.append((turn[0].stem, turn[1].share))
+        clock.now += 1
+        schedule.settle(turn[0], product(turn[0]))
+    assert turns == [("light", 10), ("middle", 33), ("heavy", 98)]
+
+
+def test_two_workers_have_twice_the_time_to_share(clock):
+    schedule = Plan(jobs(a=1, b=1, c=1, d=1), Clock(100), workers=2)
+    assert [schedule.take()[1].share for _ in range(2)] == [50, 50]
+
+
+def test_without_a_time_budget_heavy_files_go_first(clock):
+    job, slot = Plan(jobs(light=1, heavy=6), Clock(None), workers=2).take()
+    assert (job.stem, slot) == ("heavy", Slot())
+
+
+def test_no_file_is_begun_once_the_time_is_gone(clock):
+    schedule = Plan(jobs(a=1), Clock(10), workers=1)
+    clock.now = 13
+    assert schedule.take() is None
+
+
+def test_time_left_at_the_end_goes_to_a_file_that_ran_out(clock):
+    schedule = Plan(jobs(hard=1, easy=9), Clock(100), workers=1)
+    for seconds, unfinished in ((10, True), (5, False)):
+        job, _ = schedule.take()
+        clock.now += seconds
+        schedule.settle(job, product(job, unfinished, executions=7))
+    again, slot = schedule.take()
+    assert (again.stem, slot.share) == ("hard", 85)
+    assert schedule.settle(again, product(again, True, executions=1)).result.executions == 8
+    assert schedule.take() is None
+
+
+def test_a_failed_second_turn_loses_nothing(clock):
+    schedule = Plan(jobs(hard=1), Clock(100), workers=1)
+    job, _ = schedule.take()
+    first = schedule.settle(job, product(job, unfinished=True))
+    again, _ = schedule.take()
+    assert schedule.settle(again, again.failed("no time")) is first
+
+
+def test_a_search_leaves_time_to_polish_and_write_but_less_while_coverage_grows(clock):
+    alone = Pace(Slot(100, 100, 110), lambda: False)
+    alone.search_ends(4, 0)
+    clock.now = 79
+    assert alone.search_ends(4, stalled_for=70) == 80
+    assert alone.search_ends(4, stalled_for=1) == 90
+    assert alone.polish_ends(4) == 96
+
+
+def test_a_stalled_search_makes_way_for_waiting_files_and_a_growing_one_borrows(clock):
+    shared = Pace(Slot(30, 60, 200), lambda: False)
+    shared.search_ends(1, 0)
+    clock.now = 5
+    assert shared.search_ends(1, stalled_for=4) == 11
+    clock.now = 40
+    assert 40 < shared.search_ends(1, stalled_for=0) < 60
+
+
+def test_a_request_to_stop_ends_the_search_now_and_polishing_soon(clock):
+    stopped = []
+    endless = Pace(Slot(), lambda: bool(stopped))
+    assert endless.search_ends(1, 1000) == endless.polish_ends(1) == math.inf
+    stopped.append(True)
+    clock.now = 7
+    assert (endless.search_ends(1, 0), endless.polish_ends(1)) == (7, 8)
+
+
+def test_shards_split_the_files_evenly_and_leave_none_out():
+    files = jobs(a=1, b=5, c=2, d=2, e=1)
+    assert [[job.stem for job in share_of(files, i, 2)] for i in (1, 2)] == [
+        ["b", "e"],
+        ["a", "c", "d"],
+    ]
+    assert sum(len(share_of(files, index, 9)) for index in range(1, 10)) == 5

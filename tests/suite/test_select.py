@@ -1,0 +1,41 @@
+from a3c_cov.core.mcdc import Decision
+from a3c_cov.core.trace import Trace
+from a3c_cov.search.archive import Entry
+from a3c_cov.suite.needs import fewest_masks
+from a3c_cov.suite.select import cover
+
+CLEAN, DUBIOUS = (0, False, False), (1, False, False)
+
+
+def chosen(*tests):
+    """Each test is its size and the needs that it meets. Return the sizes of those chosen."""
+    met = {Entry((), Trace(), (0, False, size)): set(needs) for size, needs in tests}
+    return sorted(entry.rank[2] for entry in cover(met))
+
+
+def test_the_simpler_of_two_equal_tests_is_chosen():
+    assert chosen((5, "ab"), (3, "ab"), (1, "")) == [3]
+
+
+def test_a_test_that_later_choices_make_needless_is_dropped():
+    assert chosen((1, "bcde"), (2, "abc"), (3, "def")) == [2, 3]
+
+
+def test_n_conditions_need_n_plus_one_evaluations():
+    decision = Decision.of(("or", ("and", 0, 1), ("and", 2, 3)))
+    masks = {mask & decision.walk(mask)[0] for mask in range(16)}
+    few = fewest_masks(decision, dict.fromkeys(masks, CLEAN), set())
+    assert len(few) == 5 < len(masks)
+    assert len(decision.pairs(few)) == 4
+
+
+def test_evaluations_that_other_tests_have_are_not_asked_for_again():
+    decision = Decision.of(("and", 0, 1))
+    assert fewest_masks(decision, dict.fromkeys((0, 1, 3), CLEAN), free={0, 3}) == [1]
+
+
+def test_a_dubious_test_is_asked_for_only_where_no_clean_one_serves():
+    decision = Decision.of(("and", ("or", 0, 1), 2))
+    for dubious in (0b001, 0b010):
+        masks = dict.fromkeys((0b000, 0b001, 0b010, 0b101, 0b110), CLEAN) | {dubious: DUBIOUS}
+        assert dubious not in fewest_masks(decision, masks, set())
