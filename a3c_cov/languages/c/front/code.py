@@ -1,4 +1,4 @@
-"""A parsed declaration with its meaning: what each name is, and each expression's type and value."""
+"""A parsed declaration with its meaning: what names are, and expressions' types and values."""
 
 import math
 import operator

@@ -64,6 +64,8 @@ class Tokens:
         self.texts: list[str] = []
         #: The replacement text of each macro that is defined at the end of the file.
         self.macros: dict[str, str] = {}
+        #: The directive that defined each of them.
+        self.definitions: dict[str, str] = {}
         self._rows = text.split("\n")
         self._row_of: list[int] = []
         self._spans: dict[int, tuple[int, int]] = {}
@@ -84,6 +86,7 @@ class Tokens:
                 self._rows[number] = ""
                 if macro[1] == "define":
                     self.macros[macro[2]] = macro[3].strip()
+                    self.definitions[macro[2]] = row
                 else:
                     self.macros.pop(macro[2], None)
             elif marker := _MARKER.match(row.lstrip()):

@@ -62,6 +62,13 @@ class Unit(Scope):
         """Tell whether a function or variable has internal linkage."""
         return any("static" in item.words for item in self._declaring.get(name, ()))
 
+    def is_marked(self, name: str, *words: str) -> bool:
+        """Tell whether a declaration of a name has one of some keywords or attributes."""
+        heads = (
+            (item.span[0], item.body or item.span[1]) for item in self._declaring.get(name, ())
+        )
+        return any(text in words for first, last in heads for text in self.tokens.texts[first:last])
+
     def user_names(self) -> list[str]:
         """Return the functions and variables that are declared outside system headers."""
         users = [item for item in self.items if not self.tokens.origin(item.span[0]).system]

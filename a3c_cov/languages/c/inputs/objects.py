@@ -108,7 +108,7 @@ class Effect:
 
 @dataclass(eq=False)
 class Handle:
-    """The pointer to an object that an earlier call left. It may need a cast to the place's type."""
+    """The pointer to an object that an earlier call left. It may need a cast."""
 
     call: int
     effect: Effect
@@ -201,3 +201,5 @@ class Plan:
     alive: list[Handle] = field(default_factory=list)
     #: It used files below its working folder.
     uses_files: bool = False
+    #: The run ended in a fault.
+    faulty: bool = False

@@ -64,7 +64,7 @@ class FunctionProbes:
     ) -> None:
         self._code, self._function = definition.code, function
         self._table, self._wording = table, wording
-        self._flows = Flows(definition.code, definition.node.body)
+        self.flows = Flows(definition.code, definition.node.body)
         self._switches: list[_Switch] = []
         self.tree = FunctionTree(definition)
         self.edits = Edits()
@@ -155,7 +155,7 @@ class FunctionProbes:
     def _probe_cases(self, node: Node, groups: list[list[Node]], switch: _Switch) -> None:
         code, subject = self._code, node.cond
         first, default, rows = len(self._table.sites), 0, []
-        flows = self._flows.names(subject)
+        flows = self.flows.names(subject)
         for group in groups:
             cases = [label.expr for label in group if isinstance(label, c_ast.Case)]
             ranges = [self._case_range(case) for case in cases]
@@ -199,7 +199,7 @@ class FunctionProbes:
         """Tell whether a switch is on a variable that the code itself moves between constants."""
         subject = uncast(subject)
         name = subject.field if isinstance(subject, c_ast.StructRef) else subject
-        assigned = self._flows.assigned.get(name.name, ()) if isinstance(name, c_ast.ID) else ()
+        assigned = self.flows.assigned.get(name.name, ()) if isinstance(name, c_ast.ID) else ()
         fixed = sum(self._code.value(value) is not None for value in assigned)
         return fixed > 1 or self._code.type_of(subject).kind is Kind.ENUM
 
@@ -278,7 +278,7 @@ class FunctionProbes:
                     self._expression(earlier, guard)
                 return self._logic(node.exprs[-1], guard)
         self._expression(node, guard)
-        condition = Condition(code, self._flows, node)
+        condition = Condition(code, self.flows, node)
         site = self._add(node, condition.kind, guard, condition.probe)
         condition.wrap(site, self.edits)
         return _Outcomes(site, 2 * site + 1, 2 * site)
@@ -311,8 +311,8 @@ class FunctionProbes:
         return self._code.callee(node) in _HINTS and self._is_boolean(arguments(node)[0])
 
     def _add(self, node: Node, kind: SiteKind, guard: Goal, probe: Probe) -> int:
-        names = self._flows.names(node)
-        constants: tuple[Operand, ...] = self._flows.constants(node, names)
+        names = self.flows.names(node)
+        constants: tuple[Operand, ...] = self.flows.constants(node, names)
         text = self._wording.of(self._code.parsed.span(node))
         place = self._code.line(node), text, self.tree.index.get(node, 0)
         site = Site(kind, self._function, *place, guard, frozenset(names), constants)

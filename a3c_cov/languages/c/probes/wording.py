@@ -33,7 +33,7 @@ class Wording:
 
     def of(self, span: Span) -> str:
         """Return the text of some tokens, on one line."""
-        text = self._as_written(span) or self._as_expanded(span)
+        text = self.written(span) or self._as_expanded(span)
         text = text.encode("latin-1").decode(errors="replace")
         return text if len(text) <= MAX_TEXT else text[: MAX_TEXT - 3] + "..."
 
@@ -44,7 +44,8 @@ class Wording:
         text = re.sub(r"(^|[(\[!]|[-+*/%<>=&|^,?:] )([-*&]) ", r"\1\2", text)
         return re.sub("\0", lambda _: next(kept), text.replace("((void *) 0)", "NULL"))
 
-    def _as_written(self, span: Span) -> str:
+    def written(self, span: Span) -> str:
+        """Return some tokens as they stand in the source, or nothing if a macro hides them."""
         first, last = span
         for index in span:
             self._align(index)

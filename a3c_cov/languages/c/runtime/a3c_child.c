@@ -8,6 +8,8 @@
 #include "undefined.c"
 #include "library.c"
 #include "system.c"
+#include "stubs.c"
+#include "values.c"
 #include "build.c"
 #include "news.c"
 #include "serve.c"

@@ -1,17 +1,30 @@
-/* Build a test's arguments from the instructions in a request, and make its calls.
+/* Build a test's arguments from its values, and make its calls.
 
-   The instructions carry all sizes and offsets, so nothing here depends on the target's types.
-   `inputs/shapes.py` writes them, and says what each one means. */
+   The harness has a table of rows for each function. The rows carry all sizes and offsets, so
+   nothing here depends on the target's types. `inputs/shapes.py` says what each row means. */
 
-enum instruction {
-    KEEP, INTEGER, BITS, FLOATING, RECORD, OBJECT, ITEMS, CHARS, SPACE, NOTHING, AT_MOST, INTO,
-    HANDLE, ADDRESS, GLOBAL, STREAM, FAIL_ALLOCATION, INVENTED, ARGUMENT_CLASS, BACK,
+enum op {
+    KEEP, INTEGER, LISTED, LENGTH, WITHIN, CLAIMED, FLOATING, RECORD, ONE_OF, OBJECT, ITEMS, CHARS,
+    SPACE, INTO, BACK, HANDLE, SET, GLOBAL, STREAM, FAIL_ALLOCATION, INVENTED, VARIABLE,
 };
-enum chars_flag { TERMINATED = 1, NO_FORMAT = 2 };
+enum home { BLOCK, GUESSED_BLOCK, IN_PLACE, TAIL };
 /* What a call does with a slot of its frame, once it has returned. */
 enum effect { HOLDS_OBJECT, POINTS_TO_OBJECT, IS_OBJECT, RELEASES_OBJECT };
-enum { MAX_CALLS = 64, MAX_OBJECTS = 256, MAX_USES = 1024, MAX_ARGUMENTS = 8, NO_FIELD = 0xffff };
-enum { FLEXIBLE = 0x7fffffff };
+enum { MAX_CALLS = 64, MAX_OBJECTS = 256, MAX_USES = 1024, MAX_ARGUMENTS = 8, REAL_CLASS = 1 };
+
+typedef unsigned long word;
+typedef void setter(void *at, long long value);
+
+/* A function's table starts with this. */
+struct callee {
+    void (*thunk)(void *frame);
+    word frame_size, variadic, arguments, effect_count;
+    struct { word how, kind, offset; } effects[];
+};
+
+struct placing {
+    word stride, home, minimum, spare, leader, growth;
+};
 
 /* The buffer that a field was given, for the lengths and end pointers beside it. */
 struct extent {
@@ -21,6 +34,7 @@ struct extent {
 
 struct record {
     u8 *start;
+    const word *row;
     struct extent *fields;
     const struct record *outer;
 };
@@ -31,24 +45,17 @@ struct object {
 };
 
 static struct {
-    const u8 *next;
-    u64 limit; /* the most that the next integer may be, if `limited` */
-    bool limited;
+    const word *table;
     u64 tail_bytes;
     u32 object_count, use_count, argument_count, arguments_taken;
-    u8 *frames[MAX_CALLS];
+    bool variadic;
     u32 failures[MAX_CALLS];
     struct object objects[MAX_OBJECTS];
     u32 uses[MAX_USES];
     u32 argument_classes[MAX_ARGUMENTS];
 } test;
 
-static struct extent build(u8 *at, const struct record *record);
-
-static inline u32 word(void)
-{
-    return take32(&test.next);
-}
+static struct extent build(word shape, u8 *at, const struct record *record);
 
 static void store_pointer(u8 *at, const void *pointer)
 {
@@ -62,113 +69,79 @@ static u8 *load_pointer(const u8 *at)
     return pointer;
 }
 
-static u64 integer(void)
+static void build_integer(const word *row, u8 *at, const struct record *record)
 {
-    u64 value = take64(&test.next);
-    if (test.limited)
-        value = MIN(value, test.limit);
-    test.limited = false;
-    return value;
+    bool negative = *cursor == LARGE ? cursor[4] >> 7 : *cursor == SMALL && cursor[4] >> 7;
+    u64 value = take_integer();
+    if (row[0] == LISTED)
+        value = row[3 + value];
+    else if (row[0] == CLAIMED)
+        run.invented |= value > record->fields[row[3]].count;
+    else if (row[0] != INTEGER)
+        value = MIN(row[0] == LENGTH ? UINT64_MAX : value, record->fields[row[3]].count);
+    if (row[2])
+        ((setter *)row[2])(at, value);
+    else
+        plain_copy(at, (u64[]){value, -(u64)negative}, row[1]);
 }
 
-static void build_bits(u8 *at)
+static void build_floating(word size, u8 *at)
 {
-    u32 first = word(), width = word();
-    u64 value = integer();
-    for (u32 bit = 0; bit < width; bit++) {
-        u8 *byte = at + (first + bit) / 8, mask = 1 << (first + bit) % 8;
-        *byte = value >> bit & 1 ? *byte | mask : *byte & ~mask;
-    }
-}
-
-static void build_floating(u8 *at)
-{
-    u32 size = word();
-    union { u64 bits; double real; } given = {take64(&test.next)};
     union { float narrow; double real; long double wide; } value = {.wide = 0};
     if (size == sizeof value.narrow)
-        value.narrow = given.real;
+        value.narrow = take_real();
     else if (size == sizeof value.real)
-        value.real = given.real;
+        value.real = take_real();
     else
-        value.wide = given.real;
+        value.wide = take_real();
     plain_copy(at, &value, size);
 }
 
-static struct extent build_record(u8 *at, const struct record *outer)
+static void build_record(const word *row, u8 *at, const struct record *outer)
 {
-    u32 count = word();
+    u32 count = take_length();
     struct extent fields[count + 1];
-    struct record record = {at, fields, outer};
-    for (u32 i = 0; i < count; i++) {
-        u32 offset = word();
-        fields[i] = build(at + offset, &record);
-    }
-    return (struct extent){at, 1};
-}
-
-/* Where a buffer goes: in place if it has a capacity, or else in a block of its own. */
-struct placing {
-    u32 stride, capacity, minimum, leader, spare;
-};
-
-static struct placing read_placing(void)
-{
-    struct placing placing;
-    __builtin_memcpy(&placing, test.next, sizeof placing);
-    test.next += sizeof placing;
-    return placing;
-}
-
-static u8 *place(u8 *at, struct placing placing, u64 count, const struct record *record)
-{
-    if (placing.capacity == FLEXIBLE)
-        test.tail_bytes = (count + placing.spare) * placing.stride;
-    if (placing.capacity)
-        return at;
-    count = MAX(count + placing.spare, placing.minimum);
-    if (placing.leader != NO_FIELD)
-        count = MAX(count, record->fields[placing.leader].count + placing.spare);
-    u8 *start = allocate(count * placing.stride, 64, INPUT, 0, 0);
-    store_pointer(at, start);
-    return start;
-}
-
-static struct extent build_items(u8 *at, const struct record *record)
-{
-    struct placing placing = read_placing();
-    u32 count = word();
-    u8 *start = place(at, placing, count, record);
+    struct record record = {at, row, fields, outer};
     for (u32 i = 0; i < count; i++)
-        build(start + (u64)i * placing.stride, record);
+        fields[i] = build(row[3 + 2 * i], at + row[2 + 2 * i], &record);
+}
+
+static struct extent build_buffer(const word *row, u8 *at, const struct record *record)
+{
+    const struct placing *placing = (const void *)(row + 1);
+    word last = row[1 + sizeof *placing / sizeof(word)];
+    u64 count = row[0] == SPACE ? take_integer() : take_length();
+    u8 *start = at;
+    if (placing->home < IN_PLACE) {
+        u64 led = placing->growth ? record->fields[placing->leader].count * placing->growth : 0;
+        u64 room = MAX(MAX(count, led) + placing->spare, placing->minimum);
+        start = allocate(room * placing->stride, 64, placing->home ? GUESSED : INPUT, 0, 0);
+        store_pointer(at, start);
+    }
+    for (u32 i = 0; row[0] == ITEMS && i < count; i++)
+        build(last, start + i * placing->stride, record);
+    if (row[0] == CHARS) {
+        plain_copy(start, cursor, count);
+        cursor += count;
+        for (u32 i = 0; last && i < count; i++)
+            start[i] = start[i] == '%' ? '_' : start[i];
+    }
+    if (placing->home == TAIL)
+        test.tail_bytes = (count + placing->spare) * placing->stride;
     return (struct extent){start, count};
 }
 
-static struct extent build_chars(u8 *at, const struct record *record)
-{
-    struct placing placing = read_placing();
-    u32 flags = word(), length = word();
-    u8 *start = plain_copy(place(at, placing, length, record), test.next, length);
-    test.next += length;
-    if (flags & TERMINATED)
-        start[length] = 0;
-    for (u32 i = 0; flags & NO_FORMAT && i < length; i++)
-        start[i] = start[i] == '%' ? '_' : start[i];
-    return (struct extent){start, length};
-}
-
 /* An object with a flexible array member gets room for the longest, then is cut to size. */
-static struct extent build_object(u8 *at, const struct record *record)
+static struct extent build_object(const word *row, u8 *at, const struct record *record)
 {
-    u32 size = word(), tail_room = word();
-    u8 *start = allocate(size + tail_room, 64, INPUT, 0, 0);
+    u8 *start = allocate(row[1] + row[2], 64, INPUT, 0, 0);
     struct block *block = &heap.blocks[heap.count - 1];
     store_pointer(at, start);
     test.tail_bytes = 0;
-    build(start, record);
-    if (tail_room)
-        shrink(block, size + test.tail_bytes);
-    return (struct extent){start, 1};
+    struct extent inner = build(row[3], start, record);
+    if (row[2])
+        shrink(block, row[1] + test.tail_bytes);
+    return inner.start ? inner : (struct extent){start, 1};
 }
 
 static bool is_alive(const struct object *object)
@@ -177,134 +150,130 @@ static bool is_alive(const struct object *object)
     return !object->released && !(block && block->freed);
 }
 
-static struct extent use_handle(u8 *at)
+static struct object *choose_object(u32 kind, u64 choice)
 {
-    u32 kind = word(), size = word(), count = 0, alive[MAX_OBJECTS];
-    u64 choice = take64(&test.next);
+    u32 count = 0, alive[MAX_OBJECTS];
     for (u32 i = test.object_count; i-- > 0;)
         if (test.objects[i].kind == kind && is_alive(&test.objects[i]))
             alive[count++] = i;
-    if (!count)
+    if (!count || test.use_count == MAX_USES)
         leave_target();
-    struct object *object = &test.objects[alive[choice % count]];
-    run.invented |= object->last_use == run.calls + 1; /* twice in one call */
+    return &test.objects[test.uses[test.use_count++] = alive[choice % count]];
+}
+
+static struct extent use_handle(const word *row, u8 *at)
+{
+    if (row[3])
+        take_length();
+    struct object *object = choose_object(row[1], take_integer());
+    run.invented |= object->last_use == run.calls + 1 || row[3]; /* twice in one call, or changed */
     object->last_use = run.calls + 1;
-    if (test.use_count < MAX_USES)
-        test.uses[test.use_count++] = object - test.objects;
-    if (size)
-        plain_copy(at, object->pointer, size);
+    for (u32 changes = row[3] ? take_length() : 0; changes; changes--)
+        build(row[3], object->pointer, NULL);
+    if (row[2])
+        plain_copy(at, object->pointer, row[2]);
     else
         store_pointer(at, object->pointer);
-    if (word())
-        build(object->pointer, NULL);
     return (struct extent){object->pointer, 1};
 }
 
 static void build_stream(u8 *at)
 {
-    u32 length = word();
+    u32 length = take_length();
     FILE *stream = __wrap_tmpfile();
-    if (pwrite(fileno(stream), test.next, length, 0) < 0)
+    if (!stream || pwrite(fileno(stream), cursor, length, 0) < 0)
         leave_target();
-    test.next += length;
+    cursor += length;
     store_pointer(at, stream);
 }
 
-static struct extent build(u8 *at, const struct record *record)
+/* The frame has a row of integer slots for variable arguments, then a row of doubles. */
+static struct extent build_variable(const word *row, u8 *at, const struct record *record)
 {
-    struct extent extent = {NULL, 0};
-    switch ((enum instruction)word()) {
-    case KEEP:
-        break;
-    case INTEGER: {
-        u32 size = word();
-        u64 value[2] = {integer(), size > 8 ? take64(&test.next) : 0};
-        plain_copy(at, value, size);
-        extent.count = value[0];
-        break;
+    u32 used[2] = {0, 0}, count = take_length();
+    while (test.argument_count < count) {
+        take_length();
+        const word *member = row + 1 + 2 * take_integer();
+        bool real = member[0] == REAL_CLASS;
+        test.argument_classes[test.argument_count++] = member[0];
+        build(member[1], at + 8 * (real * MAX_ARGUMENTS + used[real]++), record);
     }
-    case BITS:
-        build_bits(at);
+    return (struct extent){NULL, count};
+}
+
+static struct extent build(word shape, u8 *at, const struct record *record)
+{
+    const word *row = test.table + shape;
+    switch ((enum op)row[0]) {
+    case KEEP:
+        cursor = after_value(cursor);
+        break;
+    case INTEGER: case LISTED: case LENGTH: case WITHIN: case CLAIMED:
+        build_integer(row, at, record);
         break;
     case FLOATING:
-        build_floating(at);
+        build_floating(row[1], at);
         break;
     case RECORD:
-        return build_record(at, record);
+        build_record(row, at, record);
+        break;
+    case ONE_OF:
+        take_length();
+        return build(row[1 + take_integer()], at, record);
     case OBJECT:
-        return build_object(at, record);
-    case ITEMS:
-        return build_items(at, record);
-    case CHARS:
-        return build_chars(at, record);
-    case SPACE: {
-        struct placing placing = read_placing();
-        extent.count = integer();
-        extent.start = place(at, placing, extent.count, record);
-        break;
-    }
-    case NOTHING:
-        store_pointer(at, NULL);
-        extent.count = integer();
-        break;
-    case AT_MOST: {
-        u64 count = record->fields[word()].count, scale = word(), less = word();
-        test.limit = count * scale - MIN(count * scale, less), test.limited = true;
-        return build(at, record);
-    }
+        return build_object(row, at, record);
+    case ITEMS: case CHARS: case SPACE:
+        return build_buffer(row, at, record);
     case INTO: {
-        extent = record->fields[word()];
-        u64 stride = word(), wanted = integer();
-        store_pointer(at, extent.start ? extent.start + MIN(wanted, extent.count) * stride : NULL);
-        break;
+        struct extent extent = record->fields[row[1]];
+        u64 wanted = take_integer() + row[3];
+        store_pointer(at, extent.start ? extent.start + MIN(wanted, extent.count) * row[2] : NULL);
+        return extent;
     }
+    case BACK:
+        take_length();
+        if (record->outer->row == record->row || row[1])
+            store_pointer(at, record->outer->row == record->row ? record->outer->start : record->start);
+        break;
     case HANDLE:
-        return use_handle(at);
-    case ADDRESS:
-        store_pointer(at, __a3c_addresses[word()]);
-        return build(at, record);
+        return use_handle(row, at);
+    case SET: /* the user's own expression may call the target */
+        run.active = true;
+        ((setter *)row[1])(at, 0);
+        run.active = false;
+        return build(row[2], at, record);
     case GLOBAL:
-        return build(__a3c_addresses[word()], record);
+        return build(row[3], plain_fill((void *)row[1], 0, row[2]), record);
     case STREAM:
         build_stream(at);
         break;
     case FAIL_ALLOCATION:
-        heap.until_failure = integer();
+        heap.until_failure = take_integer();
         break;
     case INVENTED:
         run.invented = true;
-        return build(at, record);
-    case ARGUMENT_CLASS: { /* the frame has a row of integer slots, then a row of doubles */
-        u32 class = word(), row = class == 1, slot = 0;
-        for (u32 i = 0; i < test.argument_count; i++)
-            slot += (test.argument_classes[i] == 1) == row;
-        test.argument_classes[test.argument_count++] = class;
-        return build(at + 8 * (row * MAX_ARGUMENTS + slot), record);
+        return build(row[1], at, record);
+    case VARIABLE:
+        return build_variable(row, at, record);
     }
-    case BACK:
-        store_pointer(at, record->outer->start);
-        break;
-    }
-    return extent;
+    return (struct extent){NULL, 0};
 }
 
 /* Called before each `va_arg`. Only those of the function that the test called are checked. */
 void __a3c_argument(int passed_class)
 {
-    if (met.variadic_entries != 1 || !test.argument_count)
+    if (met.variadic_entries != 1 || !test.variadic)
         return;
     u32 taken = test.arguments_taken++;
-    if (taken + 1 >= test.argument_count || test.argument_classes[taken] != (u32)passed_class) {
+    if (taken >= test.argument_count || test.argument_classes[taken] != (u32)passed_class) {
         run.invented = true;
         fault(UNDEFINED, CALLER, "va_arg", "took a variable argument that it was not given");
     }
 }
 
-static void apply_effect(u8 *frame, u32 number)
+static void apply_effect(enum effect effect, u32 kind, u8 *slot, u32 number)
 {
-    enum effect effect = word();
-    u32 kind = word();
-    u8 *slot = frame + word(), *pointer = effect == IS_OBJECT ? slot : load_pointer(slot);
+    u8 *pointer = effect == IS_OBJECT ? slot : load_pointer(slot);
     if (effect == POINTS_TO_OBJECT && pointer)
         pointer = block_at(pointer) && block_at(pointer)->freed ? NULL : load_pointer(pointer);
     for (u32 i = 0; i < test.object_count; i++)
@@ -315,50 +284,50 @@ static void apply_effect(u8 *frame, u32 number)
 }
 
 /* The gap keeps an overflow on the target's stack away from our frames. */
-static __attribute__((noinline)) void enter_target(u32 function, void *frame)
+static __attribute__((noinline)) void enter_target(const struct callee *callee, void *frame)
 {
     volatile char gap[16384];
     gap[0] = 0;
     errno = 0;
     run.active = true;
-    __a3c_thunks[function](frame);
+    callee->thunk(frame);
     run.active = false;
     (void)gap[0];
 }
 
-static void make_calls(bool stop_before_last)
+static void make_calls(void)
 {
-    for (u32 count = word(); run.calls < count && run.status <= WAIVED;) {
-        u32 function = word(), variadic = word(), failures = heap.failures;
-        u8 *frame = test.frames[run.calls] = allocate(word(), 64, FRAME, 0, 0);
+    for (u32 count = take_length(); run.calls < count && run.status <= WAIVED;) {
+        take_length();
+        const struct callee *callee = (const void *)(test.table = __a3c_callees[take_integer()]);
+        u8 *frame = allocate(callee->frame_size, 64, FRAME, 0, 0);
+        u32 failures = heap.failures;
         heap.until_failure = test.argument_count = test.arguments_taken = met.variadic_entries = 0;
-        build(frame, NULL);
-        if (variadic) /* an end mark, so that taking any argument of none is noticed too */
-            test.argument_count++;
-        if (stop_before_last && run.calls + 1 == count)
-            return;
-        run.calls++;
-        enter_target(function, frame);
+        test.variadic = callee->variadic;
+        build(callee->arguments, frame, NULL);
+        test.failures[run.calls++] = 1;
+        enter_target(callee, frame);
         test.failures[run.calls - 1] = heap.failures - failures;
-        for (u32 effects = word(), number = 0; number < effects; number++)
-            apply_effect(frame, number);
+        for (u32 i = 0; i < callee->effect_count; i++)
+            apply_effect(callee->effects[i].how, callee->effects[i].kind,
+                         frame + callee->effects[i].offset, i);
     }
 }
 
 /* Run a test from the program's initial state. What it leaves stays until the next one. */
-static void run_test(const u8 *instructions, u64 step_limit, int tick_limit, bool stop_before_last)
+static void run_test(const u8 *values, u64 step_limit, int tick_limit)
 {
     reset_library();
     reset_system();
     restore_statics();
     empty_heap();
     start_recording();
-    test.next = instructions;
-    test.object_count = test.use_count = test.limited = 0;
+    cursor = values;
+    test.object_count = test.use_count = 0;
     run.status = RETURNED, run.calls = run.steps = run.ticks = run.pc = 0, run.last_site = -1;
     run.invented = false, run.step_limit = step_limit, run.tick_limit = tick_limit;
     if (!_setjmp(way_out))
-        make_calls(stop_before_last);
+        make_calls();
     tidy_stack((uintptr_t)__builtin_frame_address(0));
     finish_recording();
 }

@@ -145,6 +145,7 @@ static void note_access(const u8 *address, size_t size, bool write, uintptr_t pc
         note_fault(UNDEFINED, pc, name, "AddressSanitizer: %s: %s of size %zu", name, access, size);
         return;
     }
+    run.invented |= block->origin == GUESSED && !block->freed;
     const char *name = block->freed ? "heap-use-after-free"
                        : block->origin == ALLOCATED ? "heap-buffer-overflow" : "buffer-overflow";
     note_fault(UNDEFINED, pc, name, "AddressSanitizer: %s: %s of size %zu at offset %td of %s %llu bytes",

@@ -34,10 +34,10 @@ int __wrap_atexit(void (*function)(void))
     return 0;
 }
 
-/* Time is made up, so that equal tests run alike and a varied run shows what depends on it. */
+/* Time is made up, so that equal tests run alike. */
 static time_t now(void)
 {
-    return (run.varied ? 1912345678 : 1700000000) + library.clock_readings++;
+    return 1700000000 + library.clock_readings++;
 }
 
 time_t __wrap_time(time_t *result)
@@ -53,14 +53,14 @@ clock_t __wrap_clock(void)
 int __wrap_clock_gettime(clockid_t clock, struct timespec *result)
 {
     (void)clock;
-    *result = (struct timespec){now(), run.varied ? 987654321 : 0};
+    *result = (struct timespec){now(), 0};
     return 0;
 }
 
 int __wrap_gettimeofday(struct timeval *result, void *zone)
 {
     (void)zone;
-    *result = (struct timeval){now(), run.varied ? 987654 : 0};
+    *result = (struct timeval){now(), 0};
     return 0;
 }
 
@@ -126,5 +126,6 @@ static void reset_library(void)
         __real_fclose(library.streams[--library.stream_count]);
     if (library.used_random)
         __real_srandom(1);
+    optind = 1;
     library.used_random = false, library.clock_readings = 0;
 }

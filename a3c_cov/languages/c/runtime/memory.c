@@ -7,7 +7,7 @@
 enum { ARENA_BYTES = 64 << 20, MAX_TEST_BYTES = 32 << 20, RED_ZONE = 256, MAX_BLOCKS = 1 << 16 };
 #define ARENA_PLACE ((void *)0x200000000000)
 
-enum origin { FRAME, INPUT, ALLOCATED };
+enum origin { FRAME, INPUT, GUESSED, ALLOCATED };
 
 struct block {
     u8 *start;
@@ -57,7 +57,7 @@ static void empty_heap(void)
         if (!heap.blocks[i].freed)
             poison(heap.blocks[i].start, heap.blocks[i].size);
     heap.count = heap.failures = heap.until_failure = 0;
-    heap.next = heap.base + (run.varied ? 0x111110 : 0x100000);
+    heap.next = heap.base + 0x100000;
 }
 
 static bool in_heap(const void *address)
@@ -108,7 +108,7 @@ static void *allocate_for_target(size_t size, size_t alignment, bool zeroed, uin
         heap.failures++, errno = ENOMEM;
         return NULL;
     }
-    return allocate(size, alignment, ALLOCATED, zeroed ? 0 : run.varied ? 0x5a : 0xbe, pc);
+    return allocate(size, alignment, ALLOCATED, zeroed ? 0 : 0xbe, pc);
 }
 
 static struct block *block_to_free(void *pointer, uintptr_t pc)

@@ -1,6 +1,6 @@
 /* Decide whether a run is news, and write its trace. */
 
-enum { KNOWN_SLOTS = 1 << 18, STATE_BITS = 1 << 22, PEEK_BYTES = 1 << 16, MAX_MATCHED = 32 };
+enum { KNOWN_SLOTS = 1 << 18, STATE_BITS = 1 << 22, MAX_MATCHED = 32 };
 /* Full-length retries that one loop is worth, counted in thirds of a confirmed hang. */
 enum { PATIENCE = 6, COST_OF_HANG = 3 };
 
@@ -13,7 +13,6 @@ struct goal_memory {
 
 /* Shared with the parent, so that it outlives this process. All zeros means that all is news. */
 static struct memory {
-    u8 peeked[PEEK_BYTES];
     u32 progress, known_count;
     u64 known[KNOWN_SLOTS]; /* hashes of vectors, words and causes, with a rank in the low bits */
     u8 states[STATE_BITS / 8];
@@ -118,7 +117,7 @@ static enum news judge_run(u32 variant)
     fresh.words = 0;
     for (u32 i = 0; words.serial == run.serial && i < words.count; i++)
         fresh.words |= (u32)learn(mix_bytes(1, words.items[i].bytes, words.items[i].length), 1) << i;
-    bool new_cause = run.status != RETURNED && !run.invented && learn(cause(), 1);
+    bool new_cause = run.status != RETURNED && !is_our_doing() && learn(cause(), 1);
     return new_cause || fresh.state || fresh.words ? LASTING : news;
 }
 
@@ -139,11 +138,11 @@ struct score {
     int tier;
 };
 
-static struct score score_run(const u8 *focus, u32 length)
+static struct score score_run(const u32 *focus, u32 length)
 {
     struct score score = {0, 0, tier()};
     for (; score.taken < length; score.taken++) {
-        u32 goal = take32(&focus);
+        u32 goal = focus[score.taken];
         const struct site *site = &sites[goal / 2];
         if (site->serial != run.serial || !site->hits[goal & 1]) {
             score.distance = site->serial == run.serial ? site->distance : __builtin_inf();
@@ -199,13 +198,19 @@ static void put_readings(struct buffer *out)
     }
 }
 
+static void put_words(struct buffer *out, const u32 *items, u32 count)
+{
+    put32(out, count);
+    put(out, items, count * sizeof *items);
+}
+
 static void put_text(struct buffer *out, const void *bytes, u32 length)
 {
     put32(out, length);
     put(out, bytes, length);
 }
 
-/* `wire.read_trace` reads this. */
+/* `wire.Reply` reads this. */
 static void put_trace(struct buffer *out, u32 variant)
 {
     put32(out, variant);
@@ -229,7 +234,7 @@ static void put_trace(struct buffer *out, u32 variant)
     if (run.status != RETURNED) {
         put64(out, run.pc);
         put32(out, run.last_site);
-        put32(out, run.invented);
+        put32(out, is_our_doing());
         put_text(out, run.kind, strlen(run.kind));
         put_text(out, run.detail, strlen(run.detail));
     }

@@ -324,7 +324,7 @@ static void look_through(struct site *site)
             }
         }
     } else {
-        i64 bits = site->left == site->right ? site->right ^ (mask & -(u64)mask) : site->right;
+        i64 bits = site->left == site->right ? site->right ^ (i64)(mask & -(u64)mask) : site->right;
         site->left = seen, site->right = (seen & ~mask) | (bits & mask);
     }
 }

@@ -22,6 +22,17 @@ void __a3c_enter(int site);
 int __a3c_tick(void);
 void __a3c_argument(int passed_class);
 
+/* For the harness's stubs and preconditions. */
+struct __a3c_script {
+    void *turns;
+    unsigned long played;
+};
+void *__a3c_turn(struct __a3c_script *script, unsigned long size);
+void __a3c_store(void *to, const void *block, long long most_bytes);
+void *__a3c_allocate(unsigned long size);
+void __a3c_never_returns(const char *name);
+void __a3c_refuse(const char *reason);
+
 int __a3c_strcmp(const void *, const void *);
 int __a3c_strcasecmp(const void *, const void *);
 int __a3c_strncmp(const void *, const void *, unsigned long);

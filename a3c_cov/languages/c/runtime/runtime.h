@@ -38,9 +38,9 @@ static struct {
     bool tainted;    /* this process cannot be trusted with another test */
     bool used_files;
     bool strict;
-    bool varied;     /* whatever the target should not depend on is different this time */
     enum status status;
     u32 serial, calls;
+    u32 refused;     /* the serial of the last test that failed a precondition */
     int last_site, ticks, tick_limit;
     u64 steps, step_limit;
     uintptr_t pc;
@@ -48,10 +48,7 @@ static struct {
 } run;
 
 /* Supplied by the generated harness. */
-extern void (*const __a3c_thunks[])(void *frame);
-extern void *const __a3c_addresses[];
-extern const unsigned long __a3c_layout_size;
-void __a3c_layout(unsigned long *numbers);
+extern const unsigned long *const __a3c_callees[];
 
 /* AddressSanitizer's interface. Without it, memory errors go unseen and all else works. */
 WEAK void __asan_poison_memory_region(const volatile void *, size_t);
@@ -130,6 +127,14 @@ static inline u64 take64(const u8 **from)
     __builtin_memcpy(&word, *from, 8);
     *from += 8;
     return word;
+}
+
+/* Tell whether a fault says nothing about the code. A state that its callers may never give it
+   excuses a crash or a hang, but not what the code does on purpose. */
+static inline bool is_our_doing(void)
+{
+    bool on_purpose = run.status == BLOCKED || run.status == EXITED || !strcmp(run.kind, "abort");
+    return run.refused == run.serial || (run.invented && run.status > WAIVED && !on_purpose);
 }
 
 /* faults.c. `note_fault` lets the target go on; `fault` and `leave_target` end the test. */

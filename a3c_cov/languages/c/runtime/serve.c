@@ -1,14 +1,11 @@
 /* Answer the parent's requests. `runner.py` is the other end. */
 #include <dlfcn.h>
 
-enum command { SET_UP, BURST, TRACE, HOLD, PEEK, PEEK_STREAM };
-/* How a burst's replacements are laid out: 8 bytes each, or after a list of their lengths. With
-   `COUNTED`, each goes into the test after its length. */
-enum packing { WORDS, RAW, COUNTED };
+enum command { SET_UP, BURST, TRACE, REVIEW };
 
 /* Most runs get the quick limits, so that slow ones do not eat the search's time. */
 enum { QUICK_STEPS = 100000, QUICK_TICKS = 4, FULL_STEPS = 20000000, FULL_TICKS = 30 };
-enum { BURST_STEPS = 2000000, STEPS_PER_FAULT = 2000 };
+enum { BURST_STEPS = 2000000, STEPS_PER_FAULT = 2000, MAX_FOCUS = 256 };
 enum { REQUESTS = FIRST_OWN_DESCRIPTOR, REPLIES, MEMORY_FILE };
 
 static struct buffer request, reply, variant;
@@ -38,20 +35,15 @@ static void set_up(const u8 *next)
         save_static(start, take64(&next));
     }
     memory = mmap(NULL, take64(&next), PROT_READ | PROT_WRITE, MAP_SHARED, MEMORY_FILE, 0);
-    unsigned long *numbers = __real_calloc(__a3c_layout_size + 1, sizeof *numbers);
-    __a3c_layout(numbers);
     open_heap();
     catch_faults();
     put32(&reply, watch_system_calls());
-    put64(&reply, (uintptr_t)__executable_start);
-    put64(&reply, (uintptr_t)_end);
-    put(&reply, numbers, __a3c_layout_size * sizeof *numbers);
 }
 
 /* Run with the quick limits, and again in full if being cut short might have hidden something. */
-static void run_with_patience(const u8 *instructions, u64 *spent)
+static void run_with_patience(const u8 *values, u64 *spent)
 {
-    run_test(instructions, QUICK_STEPS, QUICK_TICKS, false);
+    run_test(values, QUICK_STEPS, QUICK_TICKS);
     if (run.status != HANG || strcmp(run.kind, "hang"))
         return;
     u8 *retries = &memory->goals[2 * MAX(run.last_site, 0)].retries;
@@ -61,7 +53,7 @@ static void run_with_patience(const u8 *instructions, u64 *spent)
         run.invented = true;
     } else {
         *spent += run.steps;
-        run_test(instructions, FULL_STEPS, FULL_TICKS, false);
+        run_test(values, FULL_STEPS, FULL_TICKS);
         *retries += run.status == HANG ? COST_OF_HANG : !looks_promising();
     }
 }
@@ -93,25 +85,39 @@ static void put_reports(const struct buffer *traces, struct buffer *list, u32 be
     close_list(&reply, place, kept);
 }
 
+/* The request holds the focus, the path, the base test and the replacements. */
 static void burst(const u8 *next)
 {
     static struct buffer traces, reports;
-    u32 focus_length = take32(&next), before = take32(&next), after = take32(&next);
-    u32 count = take32(&next), packing = take32(&next), best = 0, executed = 0;
-    const u8 *focus = next, *prefix = focus + 4 * focus_length, *suffix = prefix + before;
-    const u8 *lengths = suffix + after, *values = lengths + (packing == WORDS ? 0 : 4 * count);
+    u32 focus[MAX_FOCUS], focus_length = 0, best = 0, executed = 0;
+    cursor = next;
+    take_length();
+    for (u32 left = take_length(); left; left--) {
+        u32 goal = take_integer();
+        if (focus_length < MAX_FOCUS)
+            focus[focus_length++] = goal;
+    }
+    const u8 *base = after_value(cursor), *base_end = after_value(base), *hole = base;
+    for (u32 depth = take_length(); depth; depth--) {
+        hole += 1 + sizeof(u32); /* into the tuple */
+        for (u64 before = take_integer(); before; before--)
+            hole = after_value(hole);
+    }
+    const u8 *suffix = after_value(hole);
+    cursor = base_end;
+    u32 count = take_length();
+    const u8 *value = cursor;
     struct score best_score = {0};
     u64 spent = 0;
     variant.length = traces.length = reports.length = 0;
-    put(&variant, prefix, before);
+    put(&variant, base, hole - base);
     while (executed < count && spent < BURST_STEPS && !run.tainted) {
-        u32 length = packing == WORDS ? 8 : take32(&lengths), index = memory->progress = executed++;
-        variant.length = before;
-        if (packing == COUNTED)
-            put32(&variant, length);
-        put(&variant, values, length);
-        put(&variant, suffix, after);
-        values += length;
+        const u8 *value_end = after_value(value);
+        u32 index = memory->progress = executed++;
+        variant.length = hole - base;
+        put(&variant, value, value_end - value);
+        put(&variant, suffix, base_end - suffix);
+        value = value_end;
         run_with_patience(variant.bytes, &spent);
         spent += run.steps + (run.status > WAIVED ? STEPS_PER_FAULT : 0);
         struct score score = score_run(focus, focus_length);
@@ -134,57 +140,33 @@ static void burst(const u8 *next)
 
 static void trace(const u8 *next)
 {
-    u32 count = take32(&next), done = 0;
+    cursor = next;
+    u32 count = take_length(), done = 0;
     size_t place = open_list(&reply);
-    for (; done < count && !run.tainted; done++) {
-        u32 length = take32(&next);
+    for (next = cursor; done < count && !run.tainted; done++, next = after_value(next)) {
         memory->progress = done;
-        run_test(next, FULL_STEPS, FULL_TICKS, false);
+        run_test(next, FULL_STEPS, FULL_TICKS);
         put_trace(&reply, done);
-        next += length;
     }
     close_list(&reply, place, done);
 }
 
-/* Run one test and describe what it left in memory, for the parent to look at. */
-static void hold(const u8 *next)
+/* Run one test, and say what became of its inputs and objects. `wire.Reply` reads this. */
+static void review(const u8 *next)
 {
-    run.varied = take32(&next);
-    bool stop_before_last = take32(&next);
-    run_test(next, FULL_STEPS, FULL_TICKS, stop_before_last);
-    run.varied = false;
-    put_trace(&reply, 0);
+    run_test(next, FULL_STEPS, FULL_TICKS);
+    put32(&reply, tier() == FAULT_TIER);
     put32(&reply, run.used_files);
-    put32(&reply, MIN(run.calls + stop_before_last, MAX_CALLS));
-    for (u32 i = 0; i < MIN(run.calls + stop_before_last, MAX_CALLS); i++)
-        put64(&reply, (uintptr_t)test.frames[i]), put64(&reply, test.failures[i]);
-    put32(&reply, heap.count);
-    put(&reply, heap.blocks, heap.count * sizeof *heap.blocks);
-    put32(&reply, test.object_count);
-    for (const struct object *each = test.objects; each < test.objects + test.object_count; each++) {
-        put64(&reply, (uintptr_t)each->pointer);
-        put(&reply, (u32[]){each->kind, each->call, each->effect, is_alive(each)}, 16);
-    }
-    put32(&reply, test.use_count);
-    put(&reply, test.uses, test.use_count * sizeof *test.uses);
-}
-
-/* The kernel does the reading, so that a bad address is an error and not a crash. */
-static void peek(const u8 *next)
-{
-    u64 address = take64(&next), size = take64(&next);
-    long done = a3c_own_call(MEMORY_FILE, address, MIN(size, PEEK_BYTES), 0, 0, SYS_pwrite64);
-    put(&reply, memory->peeked, MAX(done, 0));
-}
-
-static void peek_stream(const u8 *next)
-{
-    FILE **stream = find_stream((void *)take64(&next));
-    put32(&reply, stream != NULL);
-    if (stream && fflush(*stream) == 0) {
-        long done = pread(fileno(*stream), memory->peeked, PEEK_BYTES, 0);
-        put(&reply, memory->peeked, MAX(done, 0));
-    }
+    put_words(&reply, test.failures, run.calls);
+    put_words(&reply, test.uses, test.use_count);
+    size_t place = open_list(&reply);
+    for (const struct block *block = heap.blocks; block < heap.blocks + heap.count; block++)
+        if (block->origin == INPUT || block->origin == GUESSED)
+            put32(&reply, block->freed);
+    close_list(&reply, place, (reply.length - place) / 4 - 1);
+    put32(&reply, 3 * test.object_count);
+    for (const struct object *each = test.objects; each < test.objects + test.object_count; each++)
+        put(&reply, (u32[]){each->call, each->effect, is_alive(each)}, 3 * sizeof(u32));
 }
 
 /* This runs before the target's own constructors, which may already copy memory. */
@@ -198,7 +180,7 @@ static __attribute__((constructor(101))) void find_plain_functions(void)
 
 int __wrap_main(int count, char **arguments)
 {
-    static void (*const handlers[])(const u8 *) = {set_up, burst, trace, hold, peek, peek_stream};
+    static void (*const handlers[])(const u8 *) = {set_up, burst, trace, review};
     static const int places[] = {MEMORY_FILE, REQUESTS, REPLIES};
     int copies[COUNT(places)];
     for (u32 i = 0; i < COUNT(places) && count > 3; i++)
@@ -210,7 +192,7 @@ int __wrap_main(int count, char **arguments)
     for (;;) {
         u32 length;
         transfer(SYS_read, REQUESTS, (u8 *)&length, sizeof length);
-        request.length = reply.length = fresh.state = fresh.words = 0;
+        request.length = reply.length = fresh.words = 0, fresh.state = false;
         transfer(SYS_read, REQUESTS, extend(&request, length), length);
         const u8 *next = request.bytes;
         enum command command = take32(&next);

@@ -47,8 +47,8 @@ static void report(const struct location *at, bool arithmetic, const char *kind,
 
 #define HANDLER(name, ...) void __wrap___ubsan_handle_##name(const struct check *check, ##__VA_ARGS__)
 
-#define OVERFLOW(name, symbol) \
-    HANDLER(name##_overflow, uintptr_t left, uintptr_t right) \
+#define OVERFLOW(operation, symbol) \
+    HANDLER(operation##_overflow, uintptr_t left, uintptr_t right) \
     { \
         const struct type_descriptor *type = check->types[0]; \
         report(&check->at, true, "signed-integer-overflow", \

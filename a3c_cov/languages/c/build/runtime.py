@@ -1,0 +1,43 @@
+"""The child's runtime as an object file. It is compiled once, and kept in the user's cache."""
+
+import contextlib
+import hashlib
+import os
+import shutil
+import threading
+from pathlib import Path
+
+from a3c_cov.core.errors import ToolError
+from a3c_cov.languages.c.build.compiler import first_error, identity, run_compiler
+
+FOLDER = Path(__file__).parent.parent / "runtime"
+SOURCE = "a3c_child.c"
+
+_FLAGS = ("-c", "-O1", "-w", "-std=gnu11", "-U_FORTIFY_SOURCE", "-fno-strict-aliasing")
+_compiling = threading.Lock()
+
+
+def runtime_object(compiler: tuple[str, ...], scratch: Path, deadline: float) -> Path:
+    """Return the runtime, as a file in `scratch`."""
+    digest = hashlib.sha256(repr((identity(compiler), compiler, _FLAGS)).encode())
+    for source in sorted(FOLDER.glob("*.[ch]")):
+        digest.update(source.read_bytes())
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "a3c-cov"
+    kept, built = cache / f"runtime-{digest.hexdigest()[:24]}.o", scratch / "runtime.o"
+    with _compiling:
+        with contextlib.suppress(OSError):
+            content = kept.read_bytes()
+            if hashlib.sha256(content[32:]).digest() == content[:32]:
+                built.write_bytes(content[32:])
+                return built
+        command = [*compiler, *_FLAGS, str(FOLDER / SOURCE), "-o", built.name]
+        finished = run_compiler(command, scratch, deadline)
+        if finished.status != 0:
+            cause = "the time ran out" if finished.status is None else first_error(finished.output)
+            raise ToolError(f"{compiler[0]} could not build the runtime for C targets: {cause}")
+        with contextlib.suppress(OSError):  # without a cache, each run compiles it
+            cache.mkdir(parents=True, exist_ok=True)
+            partial, content = kept.with_suffix(f".{os.getpid()}"), built.read_bytes()
+            partial.write_bytes(hashlib.sha256(content).digest() + content)
+            shutil.move(partial, kept)
+    return built

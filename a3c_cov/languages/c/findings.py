@@ -1,0 +1,47 @@
+"""Say where in the user's source a run went wrong."""
+
+import re
+import time
+from pathlib import Path
+
+from a3c_cov.core.program import Module
+from a3c_cov.core.trace import Trace
+from a3c_cov.languages.c.build.compiler import run_compiler
+from a3c_cov.languages.c.wire import Fault
+
+_LOOK_UP_SECONDS = 5.0
+
+
+class Locator:
+    """Gives faults their detail and cause."""
+
+    def __init__(self, module: Module, program: Path) -> None:
+        self._module, self._program = module, program
+        self._places: dict[int, str] = {0: ""}
+
+    def explain(self, trace: Trace, fault: Fault) -> None:
+        """Fill in a trace. A fault that is the generator's own doing gets no cause."""
+        trace.detail = fault.detail
+        if fault.invented:
+            return
+        if "@" in fault.kind:  # the check knows its own line
+            trace.cause = fault.kind
+            return
+        place = self._place(fault.address)
+        if place:
+            trace.detail += f", at {place}"
+        elif fault.site >= 0:
+            site = self._module.sites[fault.site]
+            name = self._module.functions[site.function].name
+            place = name if fault.kind == "stack" else f"{self._module.path.name}:{site.line}"
+            trace.detail += f", in {name}" + f" near line {site.line}" * (fault.kind != "stack")
+        trace.cause = f"{fault.kind}@{place}"
+
+    def _place(self, address: int) -> str:
+        """Return the file and line of the instruction before an address, if they are known."""
+        if address not in self._places:
+            command = ["addr2line", "-s", "-e", str(self._program), hex(address - 1)]
+            done = run_compiler(command, self._program.parent, time.monotonic() + _LOOK_UP_SECONDS)
+            found = re.match(r"[^?<\n]+:\d+", done.output) if done.status == 0 else None
+            self._places[address] = found[0] if found else ""
+        return self._places[address]

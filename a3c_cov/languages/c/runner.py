@@ -1,0 +1,157 @@
+"""A long-lived child that runs a C file's tests."""
+
+import mmap
+import os
+import shutil
+import struct
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from a3c_cov.core.errors import InputError
+from a3c_cov.core.program import Module
+from a3c_cov.core.trace import Burst, BurstResult, Status, Trace
+from a3c_cov.core.values import Test
+from a3c_cov.languages.c import wire
+from a3c_cov.languages.c.build.program import Program
+from a3c_cov.languages.c.findings import Locator
+from a3c_cov.languages.c.inputs.plans import Review
+from a3c_cov.languages.c.wire import Command, Reply
+from a3c_cov.sandbox.child import Child, ChildLostError
+from a3c_cov.sandbox.process import Confinement
+
+#: The child times its own tests. This is for one that can no longer do so.
+ANSWER_SECONDS = 20.0
+#: What losing the child counts as, in probes passed.
+RESTART_STEPS = 1_000_000
+
+#: Room for `struct memory` in `news.c`: its fixed part, and its part for each site.
+_MEMORY_BYTES, _BYTES_PER_SITE = 3 << 20, 32
+#: `OWN_EXIT_STATUS` in `runtime.h`: the child failed outside the target.
+_OWN_EXIT_STATUS = 113
+
+
+@dataclass
+class Launch:
+    """What it takes to start a child."""
+
+    module: Module
+    program: Program
+    #: The child's table of sites.
+    sites: bytes
+    strict: bool
+    locator: Locator
+
+
+class Runner:
+    """Implements `core.language.Runner`."""
+
+    def __init__(self, launch: Launch) -> None:
+        self._launch, self._explain = launch, launch.locator.explain
+        self._folder = Path(tempfile.mkdtemp(prefix="run-", dir=launch.program.path.parent))
+        self._child: Child | None = None
+        # What has been reported lies in shared memory, so that it outlives any one child.
+        self._memory_file = os.memfd_create("news")
+        size = _MEMORY_BYTES + _BYTES_PER_SITE * len(launch.module.sites)
+        os.ftruncate(self._memory_file, size)
+        self._memory = mmap.mmap(self._memory_file, size)
+
+    def ready(self) -> Child:
+        """Return the child, which is started if need be, or raise an `InputError`."""
+        if self._child:
+            return self._child
+        launch = self._launch
+        limit = 0 if launch.program.sanitized else Confinement.memory
+        environment = {"ASAN_OPTIONS": "", "TZ": "UTC0", "HOME": ".", "TMPDIR": "."}
+        confinement = Confinement(self._folder, memory=limit, environment=environment)
+        command = [str(launch.program.path), str(self._memory_file)]
+        variables = launch.program.variables
+        message = [
+            struct.pack("=3I", Command.SET_UP, launch.strict, len(launch.module.sites)),
+            launch.sites,
+            struct.pack("=I", len(variables)),
+            *(struct.pack("=2Q", *each) for each in variables),
+            struct.pack("=Q", len(self._memory)),
+        ]
+        child = Child(command, confinement, keep=[self._memory_file])
+        try:
+            child.ask(b"".join(message), ANSWER_SECONDS)
+        except ChildLostError as lost:
+            said = f": {lost.output.strip().splitlines()[0]}" if lost.output.strip() else ""
+            raise InputError(f"{launch.module.path}: on starting, it {lost}{said}") from None
+        self._child = child
+        return child
+
+    def _ask(self, command: Command, value: object) -> Reply:
+        self._memory[:4] = bytes(4)
+        try:
+            reply = Reply(self.ready().ask(wire.request(command, value), ANSWER_SECONDS))
+        except ChildLostError:
+            self._stop()
+            raise
+        if reply.tainted:
+            self._stop()
+        return reply
+
+    def _progress(self) -> int:
+        """Return the index of the test that a lost child was running."""
+        return int.from_bytes(self._memory[:4], "little")
+
+    def _lost_trace(self, test: Test, lost: ChildLostError) -> Trace:
+        status = Status.HANG if lost.status is None else Status.CRASH
+        function = self._launch.module.functions[test[-1][0]].name
+        cause = "" if lost.status == _OWN_EXIT_STATUS else f"lost@{function}"
+        return Trace(status, len(test), detail=f"the process {lost}", cause=cause)
+
+    def burst(self, burst: Burst) -> BurstResult:
+        """Run the variants of a test, and return the best and the news."""
+        try:
+            reply = self._ask(
+                Command.BURST, (burst.focus, burst.path, burst.base, tuple(burst.values))
+            )
+        except ChildLostError as lost:
+            index = min(self._progress(), len(burst.values) - 1)
+            self.forget()  # the news of the earlier variants went with the child
+            trace = self._lost_trace(burst.variant(index), lost)
+            return BurstResult(index + 1, {index: trace}, index, RESTART_STEPS)
+        executed, best, steps, count = struct.unpack("=2IQI", reply.take(20))
+        traces = dict(reply.trace(self._explain) for _ in range(count))
+        return BurstResult(executed, traces, best, steps + RESTART_STEPS * reply.tainted)
+
+    def trace(self, tests: Sequence[Test]) -> list[Trace]:
+        """Run each test and return every trace. This leaves the memory of news as it is."""
+        traces: list[Trace] = []
+        while rest := tuple(tests[len(traces) :]):
+            try:
+                reply = self._ask(Command.TRACE, rest)
+            except ChildLostError as lost:
+                index = min(self._progress(), len(rest) - 1)
+                traces += [*self.trace(rest[:index]), self._lost_trace(rest[index], lost)]
+            else:
+                traces += [reply.trace(self._explain)[1] for _ in range(reply.word())]
+        return traces
+
+    def review(self, test: Test) -> Review | None:
+        """Run a test and return what became of its objects, unless it takes the child with it."""
+        try:
+            return self._ask(Command.REVIEW, test).review()
+        except ChildLostError:
+            return None
+
+    def forget(self) -> None:
+        """Treat everything as news again."""
+        self._memory[:] = bytes(len(self._memory))
+
+    def _stop(self) -> None:
+        if self._child:
+            self._child.close()
+            self._child = None
+
+    def close(self) -> None:
+        """End the child."""
+        self._stop()
+        if not self._memory.closed:
+            self._memory.close()
+            os.close(self._memory_file)
+            shutil.rmtree(self._folder, ignore_errors=True)
