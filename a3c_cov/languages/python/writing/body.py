@@ -33,14 +33,15 @@ class Body:
         """Floats are `inexact` where they may come from the platform's maths library."""
         #: A wish for each slot's name, and the template of its value.
         self.slots: list[tuple[str, str]] = list(observation["slots"])
+        self.spellings: dict[str, str] = observation.get("spellings", {})
         self.variables: set[int] = set()
         self.lines: list[str] = [ACCIDENT] if accident else []
         self._facts: dict[str, Fact] = dict(observation["facts"])
         self._checks = Checks(self._slot, inexact)
         self._statements: dict[int, bool] = dict(observation["steps"])
         last = max(self._statements)
-        #: The slots that could be computed, and the expected values, which always can.
-        self.sound = lambda slot: slot < observation["built"] or slot > last
+        #: Arguments that an exception kept from being computed.
+        self.unbuilt = range(observation["built"], last)
         self.error = self._facts.pop(facts.ERROR, None)
         self.result = self._facts.pop(f"${last}", None)
         asides = {slot: self._aside(slot) for slot in self._statements if slot != last}
@@ -115,7 +116,9 @@ class Body:
         if warning and warning[1]:
             manager = f"${{pytest:}}.warns({warning[1]})"
         for subject, fact in self._facts.items():
-            checks += list(self._checks.of(subject, fact, typed=False))[:MAX_CHECKS]
+            opaque = fact[0] == facts.OBJECT and not fact[2][1]
+            if not (opaque and (manager or checks)):
+                checks += list(self._checks.of(subject, fact, typed=False))[:MAX_CHECKS]
         return manager, _without_unused(checks)
 
     def _makes(self, slot: int) -> bool:
@@ -153,7 +156,7 @@ class Body:
                 del parts[facts.MESSAGE]
                 match = text and ", match=" + self._slot("message", escaped(f'r"^{pattern}$"'))
         raised = self._slot("raised", "")
-        checks = []
+        checks: list[str] = []
         if parts:
             checks += self._checks.of(
                 f"{raised}.value", (form, kind, ("", (*parts.items(),))), False

@@ -2,7 +2,9 @@
 
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 from a3c_cov.languages.python.child.source import literal
@@ -14,7 +16,7 @@ from a3c_cov.languages.python.writing.names import FIXTURES, Names
 
 HEADER = "These tests record what the code does today, which may not be what it should do."
 
-_ASSIGNMENT = re.compile(r"(\$\d+) = (.*)")
+_CALL_AND_CHECK = re.compile(r"\$(?P<slot>\d+) = (?P<call>.*)\nassert \$(?P=slot) (?P<check>.*)")
 
 
 def document(plan: dict[str, Any], groups: Sequence[Group], setup: Sequence[str]) -> str:
@@ -50,24 +52,22 @@ def statements(names: Names, body: Body, columns: Mapping[int, str] = {}) -> lis
         used.add(texts[slot])
 
     def source(line: str) -> str:
+        for plain, spelled in body.spellings.items():
+            if set(parts_of([plain])) - body.variables - columns.keys():
+                line = line.replace(plain, spelled)
         # A value may hold the variable of an earlier call's result.
         return line if line[0] == "#" else names.expand(fill(fill(line, texts), texts))
 
     lines: list[str] = []
-    mentions = [*parts_of(_templates(body))]
-    for previous, line in zip(["", *body.lines], body.lines, strict=False):
-        assigned = _ASSIGNMENT.fullmatch(previous)
-        if (
-            assigned
-            and line.startswith(f"assert {assigned[1]} ")
-            and body.slots[int(assigned[1][1:])][0] == "result"
-            and mentions.count(int(assigned[1][1:])) == 2
-        ):
-            rest = line.removeprefix(f"assert {assigned[1]}")
-            merged = source(f"assert {fill('$0 is', [assigned[2]])[:-3]}{rest}")
-            if fits(INDENT + merged):
-                lines[-1] = merged
-                continue
+    mentions = Counter(parts_of(_templates(body)))
+    for previous, line in pairwise(["", *body.lines]):
+        if found := _CALL_AND_CHECK.fullmatch(f"{previous}\n{line}"):
+            slot = int(found["slot"])
+            if body.slots[slot][0] == "result" and mentions[slot] == 2:
+                merged = source(f"assert {fill('$0 ', [found['call']])}{found['check']}")
+                if fits(INDENT + merged):
+                    lines[-1] = merged
+                    continue
         lines.append(source(line))
     return lines
 
@@ -85,27 +85,31 @@ def _function(names: Names, group: Group) -> str:
     for slot in group.columns:
         columns[slot] = names.variable(body.slots[slot][0], {*variables, *columns.values()})
     table = list(_table(names, group, list(columns.values()))) if columns else []
-    return "\n".join(
-        [
-            *table,
-            _definition(
-                group.name, [*columns.values()], body.lines, statements(names, body, columns)
-            ),
-        ]
-    )
+    lines = statements(names, body, columns)
+    return "\n".join([*table, _definition(group.name, [*columns.values()], body.lines, lines)])
 
 
 def _table(names: Names, group: Group, columns: list[str]) -> Iterator[str]:
-    heading = ", ".join(map(literal, columns))
-    yield f"@{names.expand('${pytest:}')}.mark.parametrize("
-    yield from lay_out(INDENT + (f"({heading})" if columns[1:] else heading), ",")
-    yield INDENT + "["
-    for row in group.rows:
-        cells = ", ".join(row.body.slots[slot][1] for slot in group.columns)
-        yield from lay_out(
-            2 * INDENT + names.expand(f'${{pytest:}}.param({cells}, id="{row.label}")'), ","
-        )
-    yield from (INDENT + "],", ")")
+    """Yield the decorator. Each row carries its own name if there is room on its line."""
+
+    def packed(items: list[str]) -> str:
+        return f"({', '.join(items)})" if columns[1:] else items[0]
+
+    pytest = names.expand("${pytest:}")
+    rows = [[names.expand(x.body.slots[slot][1]) for slot in group.columns] for x in group.rows]
+    labels = [literal(row.label) for row in group.rows]
+    items = [f"{pytest}.param({', '.join(x)}, id={y})" for x, y in zip(rows, labels, strict=True)]
+    lists = {"": items}
+    if not all(fits(f"{2 * INDENT}{item},") for item in items):
+        lists = {"": list(map(packed, rows)), "ids=": labels}
+    yield f"@{pytest}.mark.parametrize("
+    yield from lay_out(INDENT + packed(list(map(literal, columns))), ",")
+    for keyword, entries in lists.items():
+        yield f"{INDENT}{keyword}["
+        for entry in entries:
+            yield from lay_out(2 * INDENT + entry, ",")
+        yield INDENT + "],"
+    yield ")"
 
 
 def _fixture(names: Names, setup: Sequence[str]) -> str:

@@ -84,7 +84,7 @@ def _shape(row: Row) -> Hashable:
     """Return what the rows of one table have in common."""
     body, name = row.body, row.case.name
     cells = {slot: body.slots[slot][1] for slot in _values(body)}
-    free = {slot for slot, text in cells.items() if body.sound(slot) and _is_constant(text)}
+    free = {slot for slot, text in cells.items() if slot not in body.unbuilt and _is_constant(text)}
     size = sum(len(_SYMBOL.sub(r"\2\3", cells[slot])) + 2 for slot in free)
     if (name and "[" not in name) or len(body.lines) > MAX_LINES or size > MAX_ROW:
         return row.index

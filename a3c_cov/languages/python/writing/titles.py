@@ -141,7 +141,7 @@ def _condition(site: Site, holds: bool, boundary: bool) -> str:
     if site.kind is SiteKind.LOOP:
         return f"{_words(node)} {'has items' if holds else 'runs out'}"
     if isinstance(node, ast.Compare) and site.kind in _RELATIONS:
-        left, right, kind = node.left, node.comparators[0], site.kind
+        left, right, kind = node.left, node.comparators[0], SiteKind(site.kind)
         if isinstance(left, ast.Constant | ast.UnaryOp) and kind in _MIRRORED:
             left, right, kind = right, left, _MIRRORED[kind]
         relation = _RELATIONS[kind][holds]
@@ -154,7 +154,9 @@ def _condition(site: Site, holds: bool, boundary: bool) -> str:
 def _predicate(node: ast.expr, holds: bool) -> str:
     if not isinstance(node, ast.Call):
         words = _words(node)
-        return words + " is set" if holds else f"no {words}"
+        if re.search(r"^_*(is|has|can|should)_|ed$", words):
+            return words if holds else f"not {words}"
+        return f"{words} is set" if holds else f"no {words}"
     name, operands = _callee(node)
     if name in _VERBS and len(operands) > 1:
         return f"{_words(operands[0])} {_VERBS[name][holds]} {_words(operands[1])}"
@@ -191,7 +193,7 @@ def _words(node: ast.AST) -> str:
             return f"{'minus' if isinstance(operator, ast.USub) else 'not'} {_words(operand)}"
         case ast.BinOp(left=left, op=operator, right=right):
             return f"{_words(left)} {_OPERATORS.get(type(operator), 'by')} {_words(right)}"
-        case ast.Subscript(value=value, slice=ast.Constant() as key):
+        case ast.Subscript(value=value, slice=ast.Constant() | ast.Name() as key):
             return f"{_words(value)} {_words(key)}"
         case ast.Subscript(value=value, slice=index):
             return f"{_words(value)} {'part' if isinstance(index, ast.Slice) else 'item'}"

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from a3c_cov.core.errors import ToolError
 from a3c_cov.core.language import Case, Existing, Mutator, Written
 from a3c_cov.core.trace import Trace
 from a3c_cov.core.values import Test
@@ -11,6 +10,7 @@ from a3c_cov.languages.python.host import Target
 from a3c_cov.languages.python.writing import unrun
 from a3c_cov.languages.python.writing.conftest_file import conftest
 from a3c_cov.languages.python.writing.drafting import Draft
+from a3c_cov.languages.python.writing.existing import run_suite
 from a3c_cov.languages.python.writing.mutator import PythonMutator
 
 #: What `write` takes for three children and pytest, and for each test.
@@ -45,7 +45,7 @@ class Writer:
 
     def existing(self, suite: Path, deadline: float) -> Existing:
         """Run the user's own tests, confined, and return what they do in this file."""
-        raise ToolError("running an existing Python suite is not available")
+        return run_suite(self.target, suite, deadline)
 
 
 def support_files(written: Sequence[Written], out: Path) -> dict[str, str]:

@@ -124,4 +124,4 @@ def _passing(parameter: Parameter) -> int:
         return specs.KEYWORD
     if parameter.kind is Kind.POSITIONAL_ONLY:
         return specs.ONLY_POSITIONAL
-    return specs.NAMED if parameter.optional or parameter.hint is bool else specs.POSITIONAL
+    return specs.NAMED if parameter.optional else specs.POSITIONAL

@@ -109,12 +109,12 @@ def _replacements(node: Any, parent: Any) -> Iterator[tuple[str, Any]]:
         yield "logic" if isinstance(node.op, ast.Not) else "arithmetic", node.operand
     elif isinstance(node, ast.Constant):
         yield from (("constant", ast.Constant(value)) for value in _constants(node.value))
-    elif isinstance(node, ast.Call) and (name := _OPPOSITES.get(last_name(node.func))):
-        if isinstance(node.func, (ast.Name, ast.Attribute)):
-            field = "id" if isinstance(node.func, ast.Name) else "attr"
-            yield "logic", _with(node, func=_with(node.func, **{field: name}))
-    plain = isinstance(node, (ast.Name, ast.Attribute, ast.Call, ast.Subscript))
-    if plain and node is getattr(parent, "test", None):
+    elif isinstance(node, ast.Call):
+        for field in ("id", "attr"):
+            if name := _OPPOSITES.get(getattr(node.func, field, "")):
+                yield "logic", _with(node, func=_with(node.func, **{field: name}))
+    tested = node is getattr(parent, "test", None)
+    if tested and isinstance(node, (ast.Name, ast.Attribute, ast.Call, ast.Subscript)):
         yield "logic", ast.UnaryOp(ast.Not(), node)
 
 

@@ -18,7 +18,7 @@ An observation is a dict:
 
 | key | value |
 |---|---|
-| `slots`, `steps` | as in `Script` |
+| `slots`, `steps`, `spellings` | as in `Script` |
 | `built` | how many slots were computed |
 | `facts` | by subject: a slot's `$k`, another expression, or one of the names below |
 | `needs` | which of `FOLDER` and `ENVIRONMENT` the test must have to itself |

@@ -28,6 +28,8 @@ class Script:
         self.slots: list[tuple[str, str]] = []
         #: For each call: its slot, and whether that is a statement, which has no value.
         self.steps: list[tuple[int, bool]] = []
+        #: Calls that read better with keywords, unless their arguments are variables.
+        self.spellings: dict[str, str] = {}
         self._table: Sequence[Spec] = plan["table"]
         self._functions = plan["functions"]
         self._accepts = accepts
@@ -127,18 +129,22 @@ class Script:
         callee = fill(spec["template"], [slot("instance", parts[0])] if bound else [])
         positional, keywords = specs.arrange(names, passing, parts)
         labels = [*names[bound:], *names[-1:] * len(positional)][: len(positional)]
-        if all(how == specs.POSITIONAL for how in passing[bound : bound + len(positional)]):
-            start = _first_unclear(labels, positional)
-            if start < len(labels) <= len(names) - bound and self._accepts(callee, labels[start:]):
-                keywords = {**dict(zip(labels[start:], positional[start:])), **keywords}
-                del positional[start:]
         arguments = list(map(slot, labels, positional))
         if all(map(is_name, keywords)):
-            arguments += [f"{key}={slot(key, item)}" for key, item in keywords.items()]
+            rest = [f"{key}={slot(key, item)}" for key, item in keywords.items()]
         else:
             pairs = [f"{constant(key)}: {item}" for key, item in keywords.items()]
-            arguments.append("**" + display("dict", pairs))
-        return f"{callee}({', '.join(arguments)})"
+            rest = ["**" + display("dict", pairs)]
+        plain = f"{callee}({', '.join(arguments + rest)})"
+        start = _first_unclear(labels, positional)
+        nameable = list(passing[bound:][: len(labels)]) == [specs.POSITIONAL] * len(labels)
+        if not (nameable and labels[start:] and self._accepts(callee, labels[start:])):
+            return plain
+        arguments[start:] = map("{}={}".format, labels[start:], arguments[start:])
+        spelled = f"{callee}({', '.join(arguments + rest)})"
+        if outermost:
+            self.spellings[plain] = spelled
+        return plain if outermost else spelled
 
 
 def _first_unclear(names: Sequence[str], arguments: Sequence[str]) -> int:

@@ -206,7 +206,7 @@ def _views(value: Any, cls: type, outermost: bool) -> list[str]:
     return ["set($0)" if issubclass(cls, Set) else "list($0)"]
 
 
-def _wording(cls: type, own: bool) -> list[str]:
+def _wording(cls: Any, own: bool) -> list[str]:
     """Return the accessor for how an object prints, if its class has a say in that."""
     if cls.__str__ is not object.__str__:
         return [facts.MESSAGE]

@@ -264,6 +264,7 @@ class Stage:
         return {
             "slots": run.script.slots,
             "steps": run.script.steps,
+            "spellings": run.script.spellings,
             "built": len(run.values),
             "facts": run.facts,
             "needs": needs,

@@ -57,7 +57,9 @@ def _marking(**marks: Any) -> Any:
     return mark
 
 
-def _parametrize(names: Any, rows: list[Any]) -> Any:
+def _parametrize(names: Any, rows: list[Any], ids: Any = None) -> Any:
+    if ids:
+        rows = [(label, [row] if isinstance(names, str) else row) for label, row in zip(ids, rows)]
     names = [names] if isinstance(names, str) else names
     return _marking(rows={f"[{label}]": dict(zip(names, values)) for label, values in rows})
 

@@ -83,7 +83,7 @@ def _number(fact: Fact) -> float | None:
         return _TRUTHS.get(content) if form == facts.SAME else None
     if content in ("-0.0", "nan"):
         return float("nan")  # these have assertions of their own, which nothing else passes
-    return float(content) if isinstance(content, str) else content  # type: ignore[no-any-return]
+    return float(content) if isinstance(content, str) else int(content)
 
 
 def _length(fact: Fact) -> int | None:
