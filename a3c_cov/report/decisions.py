@@ -56,7 +56,7 @@ def _table(
             goals = [goal for goal in goals if goal not in evidence.campaign.archive.covered]
             if goals:
                 never = "true" if goals[0] & 1 else "false"
-                shown.reason = f"it is never {never}: {reasons.of(goals[0]).text}"
+                shown.reason = f"no test makes it {never}: {reasons.of(goals[0]).text}"
             else:
                 shown.reason = _missing(evidence, reasons, decision, masks, position)
         conditions.append(shown)

@@ -83,16 +83,7 @@ def _sections(result: Result) -> Iterator[Text]:
         "Skipped, or failing on every call",
         [f"{_place(file, f.line)} {f.name}: {f.reason}" for file, f in pairs if f.reason],
     )
-    yield from _section(
-        "Not covered",
-        [
-            f"{_place(file, condition.line)} `{condition.text}` {_wanted(outcome.wanted)}: "
-            f"{outcome.reason}"
-            for file, function in pairs
-            for condition, outcome in function.uncovered
-            if not function.reason and outcome.why not in ("behind", "existing")
-        ],
-    )
+    yield from _section("Not covered", [line for pair in pairs for line in _gaps(*pair)])
     yield from _section(
         "Findings",
         [f"{f.kind}: {shortened(f.call, 100)}: {f.detail}" for f in result.findings],
@@ -113,6 +104,23 @@ def _sections(result: Result) -> Iterator[Text]:
     yield from _section("Notes", [*result.notes, *notes])
     errors = [file.error for file in files if file.error]
     yield from _section("Files not tested", errors, limit=None)
+
+
+def _gaps(file: FileResult, function: FunctionResult) -> Iterator[str]:
+    """Yield a function's open goals, without those that only follow from another."""
+    if function.reason:
+        return
+    open_goals = [pair for pair in function.uncovered if not pair[1].existing]
+    for condition, outcome in open_goals:
+        if outcome.why != "behind":
+            wanted = str(outcome.wanted).lower()
+            yield f"{_place(file, condition.line)} `{condition.text}` {wanted}: {outcome.reason}"
+    open_texts = {condition.text for condition, _ in open_goals}
+    for decision in function.decisions:
+        if not any(each.text in open_texts for each in decision.conditions):
+            place = _place(file, decision.line)
+            missing = (each for each in decision.conditions if each.pair is None)
+            yield from (f"{place} MC/DC of `{each.text}`: {each.reason}" for each in missing)
 
 
 def _section(title: str, lines: Sequence[str], limit: int | None = MAX_LISTED) -> Iterator[Text]:
@@ -140,7 +148,3 @@ def _closing(result: Result) -> Iterator[Text]:
 
 def _place(file: FileResult, line: int) -> str:
     return f"{file.path}:{line}"
-
-
-def _wanted(wanted: bool) -> str:
-    return "true" if wanted else "false"

@@ -73,7 +73,7 @@ def test_a_missing_pair_says_which_evaluation_it_needs(dock):
     dock.run(101, False, "test_slow")
     first, second = dock.result().functions[0].decisions[0].conditions
     assert "needs an input with `kilos > 100` true, `express` true" in first.reason
-    assert second.reason.startswith("it is never true")
+    assert second.reason.startswith("no test makes it true")
 
 
 def test_functions_that_were_never_called_are_skipped_with_the_cause(dock):

@@ -62,7 +62,8 @@ def test_the_keyboard_leads_from_the_overview_to_a_branch_and_its_test(visit, re
     assert "which tested 7000 == 7777" in page.inner_text("#line-3 .details")
     for key in ("Shift+Tab", "Enter", "Tab", "Tab", "Enter"):
         page.keyboard.press(key)
-    assert "ship(101, True)" in page.inner_text("tr.target:focus")
+    assert page.inner_text("h1:focus:has-text('test_')") == "test_express"
+    assert "ship(101, True)" in page.inner_text("main")
 
 
 def test_a_function_has_its_mcdc_table_and_argument_matrix(visit, result):
@@ -118,7 +119,7 @@ def test_source_and_values_stay_text(visit, result):
     ship.findings = [Finding("crash", MARKUP, MARKUP, reproducer=MARKUP)]
     ship.survivors = [Survivor(2, "logic", MARKUP, MARKUP)]
     lists = [f"#list={name}" for name in ("uncovered", "findings", "mutants")]
-    for address in ["", *lists, "#file=0&function=0", "#file=0"]:
+    for address in ["", *lists, "#file=0&function=0", "#file=0&test=0", "#file=0"]:
         page = visit(result, address)
         assert MARKUP in page.inner_text("main")
         assert page.locator("img, a:not([href^='#'], [href^='./'])").count() == 0

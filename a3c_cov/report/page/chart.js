@@ -7,7 +7,10 @@ function ticks(largest, leastStep) {
   const rough = Math.max(largest / 4, leastStep);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
-  return Array.from({ length: Math.max(1, Math.ceil(largest / step)) + 1 }, (_, index) => index * step);
+  return Array.from(
+    { length: Math.max(1, Math.ceil(largest / step)) + 1 },
+    (_, index) => index * step,
+  );
 }
 
 function plot(points, axis, unit) {
@@ -26,7 +29,9 @@ function plot(points, axis, unit) {
       svg("path", { class: "grid", d: `M${left} ${y(tick)}H${width - right}` }),
       svg("text", { x: left - 8, y: y(tick) + 4, "text-anchor": "end" }, number(tick)),
     ]),
-    xTicks.map((tick) => svg("text", { x: x(tick), y: height - 8, "text-anchor": "middle" }, number(tick))),
+    xTicks.map((tick) =>
+      svg("text", { x: x(tick), y: height - 8, "text-anchor": "middle" }, number(tick)),
+    ),
     svg("path", { class: "area", d: `${line}V${y(0)}Z` }),
     svg("path", { class: "curve", d: line }),
   );
@@ -36,7 +41,9 @@ function progressSection(files) {
   const points = progressOf(files);
   if (!points.length) return null;
   const holder = h("div.chart");
-  const buttons = ["seconds", "executions"].map((unit, axis) => h("button", { click: () => draw(axis) }, unit));
+  const buttons = ["seconds", "executions"].map((unit, axis) =>
+    h("button", { click: () => draw(axis) }, unit),
+  );
 
   function draw(axis) {
     buttons.forEach((button, index) => button.setAttribute("aria-pressed", index === axis));
@@ -44,5 +51,9 @@ function progressSection(files) {
   }
 
   draw(0);
-  return section("Coverage over time", h("p.choices", "Goals that the search had reached, by", buttons), holder);
+  return section(
+    "Coverage over time",
+    h("p.choices", "Goals that the search had reached, by", buttons),
+    holder,
+  );
 }

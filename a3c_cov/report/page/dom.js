@@ -49,7 +49,10 @@ function section(title, ...children) {
 }
 
 function list(items) {
-  return h("ul", items.map((item) => h("li", item)));
+  return h(
+    "ul",
+    items.map((item) => h("li", item)),
+  );
 }
 
 /** Like `Count.text`: it reads 100% or 0% only when it is exactly that. */

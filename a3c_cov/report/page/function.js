@@ -19,12 +19,19 @@ function decisionTables(fn, { line, conditions, evaluations }) {
   function pair({ pair: halves, reason }) {
     if (!halves) return [h("span.tag.none", "✗ no pair"), " ", prose(reason)];
     return halves.map((row, value) =>
-      h("div", `${value ? "true" : "false"} in row ${row + 1}: `, testLink(fn.file, evaluations[row].test)),
+      h(
+        "div",
+        `${value ? "true" : "false"} in row ${row + 1}: `,
+        testLink(fn.file, evaluations[row].test),
+      ),
     );
   }
 
   const pairColumns = [
-    { title: "Condition", cell: (each) => [h("b", `C${conditions.indexOf(each) + 1} `), code(each.text)] },
+    {
+      title: "Condition",
+      cell: (each) => [h("b", `C${conditions.indexOf(each) + 1} `), code(each.text)],
+    },
     { title: "Independence pair", cell: pair },
   ];
   const shown = conditions.filter((each) => each.pair).length;
@@ -46,19 +53,21 @@ function mcdcSection(fn) {
 
 function matrixSection(fn) {
   const rows = goalsOf(fn)
-    .map((goal) => ({ ...goal, input: fn.file.tests[goal.outcome.test]?.input ?? goal.outcome.closest }))
+    .map((goal) => ({
+      ...goal,
+      input: fn.file.tests[goal.outcome.test]?.input ?? goal.outcome.closest,
+    }))
     .filter(({ input }) => input);
   const argumentsOf = ({ input }) => (input.function === fn.name ? input.arguments : {});
   const slots = [...new Set(rows.flatMap((row) => Object.keys(argumentsOf(row))))];
 
-  function goalCell(row) {
-    const state = isTaken(row.outcome) ? "full" : "none";
-    return [code(row.condition.text), h(`span.tag.${state}`, outcomeWord(row))];
-  }
-
   function testCell({ outcome, input }) {
-    const origin = outcome.test === null ? h("span.quiet", "closest input") : testLink(fn.file, outcome.test);
-    return [origin, (outcome.test === null || input.function !== fn.name) && h("div", code(input.call))];
+    const origin =
+      outcome.test === null ? h("span.quiet", "closest input") : testLink(fn.file, outcome.test);
+    return [
+      origin,
+      (outcome.test === null || input.function !== fn.name) && h("div", code(input.call)),
+    ];
   }
 
   const slotColumn = (slot) => ({
@@ -67,12 +76,16 @@ function matrixSection(fn) {
   });
   const columns = [
     lineColumn((row) => row.condition.line),
-    { title: "Goal", cell: goalCell },
+    GOAL_COLUMN,
     ...slots.map(slotColumn),
     { title: "Test", cell: testCell },
   ];
-  const help = "For each goal, the inputs of the last call, as the search holds them. The test has the exact source.";
-  return rows.length > 0 && section("Argument matrix", h("p.quiet", help), table("Argument matrix", columns, rows));
+  const help =
+    "For each goal, the inputs of the last call, as the search holds them. The test has the exact source.";
+  return (
+    rows.length > 0 &&
+    section("Argument matrix", h("p.quiet", help), table("Argument matrix", columns, rows))
+  );
 }
 
 function functionPage(fn) {

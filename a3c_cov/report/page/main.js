@@ -3,17 +3,22 @@
 const main = h("main");
 const tabs = [
   link("#", "Overview"),
-  ...Object.entries(LISTS).map(([name, { title, rows }]) =>
-    link(`#list=${name}`, title, h("span.count", number(rows(FUNCTIONS).length))),
-  ),
+  ...Object.entries(LISTS)
+    .filter(([name]) => name !== "mutants" || HAS_MUTANTS)
+    .map(([name, { title, rows }]) =>
+      link(`#list=${name}`, title, h("span.count", number(rows(FUNCTIONS).length))),
+    ),
 ];
 
 function pageFor(address) {
   const file = RESULT.files[Number(address.get("file") ?? -1)];
   const fn = file?.functions[Number(address.get("function") ?? -1)];
   if (fn) return functionPage(fn);
-  if (file) return filePage(file, Number(address.get("test")) || 0);
-  return Object.hasOwn(LISTS, address.get("list")) ? listPage(LISTS[address.get("list")]) : overviewPage();
+  const test = Number(address.get("test") ?? -1);
+  if (file) return file.tests[test] ? testPage(file, test) : filePage(file);
+  return Object.hasOwn(LISTS, address.get("list"))
+    ? listPage(LISTS[address.get("list")])
+    : overviewPage();
 }
 
 function show(event) {
@@ -23,8 +28,7 @@ function show(event) {
   for (const tab of tabs) tab.setAttribute("aria-current", tab.hash === location.hash);
   const heading = main.querySelector("h1");
   document.title = `${heading.textContent} · a3c_cov`;
-  const part = ["line", "test"].find((name) => address.has(name));
-  const target = document.getElementById(`${part}-${address.get(part)}`);
+  const target = document.getElementById(`line-${address.get("line")}`);
   if (target) {
     target.classList.add("target");
     target.focus({ preventScroll: true });
@@ -41,7 +45,9 @@ function stepToUncovered(backwards) {
   const buttons = [...main.querySelectorAll(".listing button.none")];
   if (backwards) buttons.reverse();
   const side = backwards ? Node.DOCUMENT_POSITION_PRECEDING : Node.DOCUMENT_POSITION_FOLLOWING;
-  const next = buttons.find((button) => document.activeElement.compareDocumentPosition(button) & side);
+  const next = buttons.find(
+    (button) => document.activeElement.compareDocumentPosition(button) & side,
+  );
   (next ?? buttons[0])?.focus();
 }
 
@@ -68,9 +74,23 @@ function switchTheme() {
 const key = (name) => h("kbd", name);
 
 document.body.append(
-  h("header", h("b", "a3c_cov"), h("nav", tabs), h("button", { click: switchTheme }, "Light / dark")),
+  h(
+    "header",
+    h("b", "a3c_cov"),
+    h("nav", tabs),
+    h("button", { click: switchTheme }, "Light / dark"),
+  ),
   main,
-  h("footer.quiet", "Keys: ", key("/"), " filter · ", key("n"), " ", key("p"), " next and previous uncovered outcome"),
+  h(
+    "footer.quiet",
+    "Keys: ",
+    key("/"),
+    " filter · ",
+    key("n"),
+    " ",
+    key("p"),
+    " next and previous uncovered outcome",
+  ),
 );
 addEventListener("hashchange", show);
 addEventListener("keydown", onKey);

@@ -11,6 +11,7 @@ RESULT.files.forEach((file, fileIndex) => {
 });
 
 const FUNCTIONS = RESULT.files.flatMap((file) => file.functions);
+const HAS_MUTANTS = FUNCTIONS.some((fn) => fn.mutants[1] > 0);
 
 function total(functions, pick) {
   const counts = functions.map(pick);

@@ -9,12 +9,24 @@ function cards(functions, tests) {
   const executions = functions.reduce((count, fn) => count + fn.executions, 0);
   return h(
     "dl.cards",
-    shareCard("Branches", sum((fn) => fn.branches), "branches"),
+    shareCard(
+      "Branches",
+      sum((fn) => fn.branches),
+      "branches",
+    ),
     together && shareCard("With your tests", together, "outcomes"),
-    shareCard("MC/DC", sum((fn) => fn.mcdc), "conditions"),
+    shareCard(
+      "MC/DC",
+      sum((fn) => fn.mcdc),
+      "conditions",
+    ),
     mutants[1] > 0 && shareCard("Mutants killed", mutants, "mutants"),
     card("Tests", number(tests), `from ${counted(executions, "execution")}`),
-    card("Findings", number(findings.length), [...new Set(findings.map(({ kind }) => kind))].join(", ")),
+    card(
+      "Findings",
+      number(findings.length),
+      [...new Set(findings.map(({ kind }) => kind))].join(", "),
+    ),
   );
 }
 
@@ -23,11 +35,27 @@ function figureColumns(functionsOf) {
   const sum = (pick) => (row) => total(functionsOf(row), pick);
   const count = (pick) => (row) => functionsOf(row).reduce((all, fn) => all + pick(fn), 0);
   return [
-    shareColumn("Branches", sum((fn) => fn.branches)),
-    shareColumn("MC/DC", sum((fn) => fn.mcdc)),
-    FUNCTIONS.some((fn) => fn.mutants[1]) && shareColumn("Mutants killed", sum((fn) => fn.mutants)),
-    countColumn("Tests", count((fn) => fn.tests)),
-    countColumn("Findings", count((fn) => fn.findings.length)),
+    shareColumn(
+      "Branches",
+      sum((fn) => fn.branches),
+    ),
+    shareColumn(
+      "MC/DC",
+      sum((fn) => fn.mcdc),
+    ),
+    HAS_MUTANTS &&
+      shareColumn(
+        "Mutants killed",
+        sum((fn) => fn.mutants),
+      ),
+    countColumn(
+      "Tests",
+      count((fn) => fn.tests),
+    ),
+    countColumn(
+      "Findings",
+      count((fn) => fn.findings.length),
+    ),
   ];
 }
 
@@ -45,7 +73,7 @@ function functionsSection(functions, withFile) {
     ...figureColumns((fn) => [fn]),
   ];
   const search = (fn) => `${fn.name} ${fn.file.path} ${fn.status}`;
-  return section("Functions", table("Functions", columns.filter(Boolean), functions, { search }));
+  return section("Functions", table("Functions", columns.filter(Boolean), functions, search));
 }
 
 function listSection(title, items) {
@@ -60,21 +88,33 @@ function changesSection(files) {
     textColumn("Now", (change) => change.after, code),
     textColumn("Rewritten", (change) => (change.updated ? "yes" : "no: `--update` does it"), prose),
   ];
-  return rows.length > 0 && section("Tests whose result has changed", table("Changes", columns, rows));
+  return (
+    rows.length > 0 && section("Tests whose result has changed", table("Changes", columns, rows))
+  );
 }
 
 function overviewPage() {
   const { files, settings } = RESULT;
   const tested = files.filter((file) => file.error === null);
   const tests = files.reduce((count, file) => count + file.tests.length, 0);
-  const run = [`${RESULT.seconds.toFixed(1)} s`, ...Object.entries(settings).map((pair) => pair.join(" "))];
+  const run = [
+    `${RESULT.seconds.toFixed(1)} s`,
+    ...Object.entries(settings).map((pair) => pair.join(" ")),
+  ];
   const fileColumns = [FILE_COLUMN, ...figureColumns((file) => file.functions)].filter(Boolean);
   return [
     h("h1", "Overview"),
-    h("p.quiet", `${counted(FUNCTIONS.length, "function")} in ${counted(tested.length, "file")} · `, visible(run.join(" · "))),
+    h(
+      "p.quiet",
+      `${counted(FUNCTIONS.length, "function")} in ${counted(tested.length, "file")} · `,
+      visible(run.join(" · ")),
+    ),
     RESULT.failed_gates.map((gate) => h("p.alert.none", `Failed: ${gate}`)),
     cards(FUNCTIONS, tests),
-    listSection("Files not tested", files.filter((file) => file.error !== null).map((file) => visible(file.error))),
+    listSection(
+      "Files not tested",
+      files.filter((file) => file.error !== null).map((file) => visible(file.error)),
+    ),
     changesSection(files),
     tested.length > 0 && section("Files", table("Files", fileColumns, tested)),
     FUNCTIONS.length > 0 && functionsSection(FUNCTIONS, tested.length > 1),
@@ -86,7 +126,8 @@ function overviewPage() {
 /** What no test takes: branches, functions that nothing enters, and missing MC/DC pairs. */
 function openGoals(functions) {
   return functions.flatMap((fn) => {
-    if (!fn.conditions.length) return [{ fn, line: fn.line, text: fn.name, wanted: "called", reason: fn.reason }];
+    if (!fn.conditions.length)
+      return [{ fn, line: fn.line, text: fn.name, wanted: "called", reason: fn.reason }];
     const open = goalsOf(fn).filter(({ outcome }) => !isTaken(outcome));
     const isEntered = isTaken(fn.conditions[0].outcomes[0]);
     const branches = (isEntered ? open : open.slice(0, 1)).map((goal) => ({
@@ -96,9 +137,13 @@ function openGoals(functions) {
       reason: goal.outcome.reason,
     }));
     const pairs = fn.decisions.flatMap(({ line, conditions }) =>
-      conditions.filter(({ pair }) => !pair).map((each) => ({ fn, line, wanted: "MC/DC pair", ...each })),
+      conditions
+        .filter(({ pair }) => !pair)
+        .map((each) => ({ fn, line, wanted: "MC/DC pair", ...each })),
     );
-    return isEntered ? [...branches, ...pairs].sort((one, other) => one.line - other.line) : branches;
+    return isEntered
+      ? [...branches, ...pairs].sort((one, other) => one.line - other.line)
+      : branches;
   });
 }
 
@@ -106,31 +151,46 @@ function openGoals(functions) {
 const LISTS = {
   uncovered: {
     title: "Not covered",
-    about: "Each goal that no test takes, and why. The search cannot prove that a goal is unreachable.",
+    about:
+      "Each goal that no test takes, and why. The search cannot prove that a goal is unreachable.",
     rows: openGoals,
     columns: [
       lineColumn((row) => row.line),
       textColumn("Condition", (row) => row.text, code),
-      textColumn("Wanted", (row) => row.wanted, (word) => h("span.tag.none", word)),
+      textColumn(
+        "Wanted",
+        (row) => row.wanted,
+        (word) => h("span.tag.none", word),
+      ),
       textColumn("Reason", (row) => row.reason, prose),
     ],
     search: (row) => `${row.text} ${row.reason}`,
   },
   findings: {
     title: "Findings",
-    about: "Inputs that make the code go wrong, one for each cause. The test suite never runs a reproducer.",
+    about:
+      "Inputs that make the code go wrong, one for each cause. The test suite never runs a reproducer.",
     rows: (functions) => itemsOf(functions, "findings"),
     columns: [
-      textColumn("Kind", (row) => row.kind, (kind) => h("span.tag.none", kind)),
+      textColumn(
+        "Kind",
+        (row) => row.kind,
+        (kind) => h("span.tag.none", kind),
+      ),
       textColumn("Input", (row) => row.call, code),
-      textColumn("What happened", (row) => row.detail, (text) => h("span.lines", visible(text))),
+      textColumn(
+        "What happened",
+        (row) => row.detail,
+        (text) => h("span.lines", visible(text)),
+      ),
       { title: "Repeat it with", cell: repeaters },
     ],
     search: (row) => `${row.kind} ${row.call} ${row.detail}`,
   },
   mutants: {
     title: "Surviving mutants",
-    about: "Changes to the code that no written test notices. Some change nothing that a test could see.",
+    about:
+      "Changes to the code that no written test notices. Some change nothing that a test could see.",
     rows: (functions) => itemsOf(functions, "survivors"),
     columns: [
       lineColumn((row) => row.line),
@@ -144,15 +204,20 @@ const LISTS = {
 
 function repeaters({ fn, reproducer, test }) {
   const index = fn.file.tests.findIndex(({ name }) => name === test);
-  return [reproducer && h("div", fileLink(reproducer)), index >= 0 && h("div", testLink(fn.file, index))];
+  return [
+    reproducer && h("div", fileLink(reproducer)),
+    index >= 0 && h("div", testLink(fn.file, index)),
+  ];
 }
 
 function listPage({ title, about, rows, columns, search }) {
   const all = rows(FUNCTIONS);
-  const options = { search: (row) => `${row.fn.name} ${row.fn.file.path} ${search(row)}` };
+  const textOf = (row) => `${row.fn.name} ${row.fn.file.path} ${search(row)}`;
   return [
     h("h1", title),
     h("p.quiet", about),
-    all.length ? table(title, [FUNCTION_COLUMN, ...columns], all, options) : h("p", "There are none."),
+    all.length
+      ? table(title, [FUNCTION_COLUMN, ...columns], all, textOf)
+      : h("p", "There are none."),
   ];
 }

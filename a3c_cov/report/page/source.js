@@ -1,7 +1,9 @@
-// Source listings, with each condition's outcomes beside its line, and the page of a file.
+// Source listings, with each condition's outcomes beside its line, and the pages of files and tests.
 
 /** A listing is laid out in blocks of this many lines, and only those on screen cost anything. */
 const BLOCK_LINES = 100;
+/** A longer file is shown a function at a time. */
+const MAX_FILE_LINES = 6000;
 
 function testDetails(file, index) {
   const { input, expected } = file.tests[index];
@@ -15,10 +17,17 @@ function testDetails(file, index) {
 function goalDetails({ fn, outcome }) {
   if (outcome.test !== null) {
     const others = outcome.hits - 1;
-    return [testDetails(fn.file, outcome.test), others > 0 && h("p.quiet", `and ${counted(others, "other test")}`)];
+    return [
+      testDetails(fn.file, outcome.test),
+      others > 0 && h("p.quiet", `and ${counted(others, "other test")}`),
+    ];
   }
   const lead = outcome.existing ? "No test was written: " : "Not covered: ";
-  return [h("p", lead, prose(outcome.reason)), outcome.closest && h("pre", visible(outcome.closest.call))];
+  const call = outcome.closest?.call ?? "";
+  return [
+    h("p", lead, prose(outcome.reason)),
+    !outcome.reason.includes(call) && h("pre", visible(call)),
+  ];
 }
 
 /** A button that opens, under its line, the test that takes an outcome or the reason why none does. */
@@ -42,20 +51,26 @@ function outcomeButton(goal) {
 
 function conditionChips({ fn, ...condition }) {
   const buttons = condition.outcomes.map((outcome) => outcomeButton({ fn, condition, outcome }));
-  return h("div.condition", condition.kind === "entry" ? functionLink(fn) : code(condition.text), buttons);
+  return h(
+    "div.condition",
+    condition.kind === "entry" ? functionLink(fn) : code(condition.text),
+    buttons,
+  );
 }
 
 function listing(file, first, last) {
   const conditions = Map.groupBy(itemsOf(file.functions, "conditions"), ({ line }) => line);
   const run = new Set(file.lines_run);
-  const missed = new Set(file.lines_missed);
+  // The user's own tests may run the lines that the written ones miss.
+  const missed = new Set(file.functions.some((fn) => fn.with_existing) ? [] : file.lines_missed);
 
   function drawLine(text, line) {
     const here = conditions.get(line) ?? [];
     const outcomes = here.flatMap((condition) => condition.outcomes);
-    const isMissed = missed.has(line) && !file.functions.some((fn) => fn.with_existing);
-    const known = run.has(line) ? ".full" : isMissed ? ".none" : "";
-    const state = here.length ? `.${level([outcomes.filter(isTaken).length, outcomes.length])}` : known;
+    const known = run.has(line) ? ".full" : missed.has(line) ? ".none" : "";
+    const state = here.length
+      ? `.${level([outcomes.filter(isTaken).length, outcomes.length])}`
+      : known;
     return h(
       `div.line${state}`,
       { id: `line-${line}`, tabindex: -1 },
@@ -65,7 +80,9 @@ function listing(file, first, last) {
     );
   }
 
-  const lines = file.source.slice(first - 1, last).map((text, index) => drawLine(text, first + index));
+  const lines = file.source
+    .slice(first - 1, last)
+    .map((text, index) => drawLine(text, first + index));
   const blocks = [];
   for (let at = 0; at < lines.length; at += BLOCK_LINES) {
     blocks.push(h(at ? "div.later" : "div", lines.slice(at, at + BLOCK_LINES)));
@@ -74,20 +91,37 @@ function listing(file, first, last) {
   return section("Source", h("p.quiet", help), h("div.listing", blocks));
 }
 
-function testsSection(file, shown) {
+function testsSection(file) {
   const rows = file.tests.map((test, index) => ({ index, ...test }));
   const columns = [
-    textColumn("Test", (test) => test.name, code),
+    { title: "Test", cell: ({ index }) => testLink(file, index), key: ({ name }) => name },
     textColumn("Calls", (test) => test.input.call, code),
-    textColumn("Expects", (test) => test.expected, (text) => h("code.lines", visible(text))),
   ];
-  const rowAttributes = ({ index }) => ({ id: `test-${index}`, tabindex: -1 });
-  return rows.length > 0 && section("Tests", table("Tests", columns, rows, { rowAttributes, shown }));
+  return rows.length > 0 && section("Tests", table("Tests", columns, rows));
 }
 
-function filePage(file, test) {
+function testPage(file, index) {
+  const { name, input, expected } = file.tests[index];
+  const rows = file.functions.flatMap(goalsOf).filter(({ outcome }) => outcome.test === index);
+  const columns = [FUNCTION_COLUMN, lineColumn((row) => row.condition.line), GOAL_COLUMN];
+  return [
+    h("h1", code(name)),
+    h(
+      "p.quiet",
+      "A test of ",
+      link(file.href, visible(file.path)),
+      file.test_file && [", in ", fileLink(file.test_file)],
+    ),
+    section("Calls", h("pre", visible(input.call))),
+    expected && section("Expects", h("pre", visible(expected))),
+    rows.length > 0 && section("Goals that it stands for", table("Goals", columns, rows)),
+  ];
+}
+
+function filePage(file) {
   const written = file.test_file && ["Tests in ", fileLink(file.test_file), " · "];
-  const unjudged = file.unjudged_mutants > 0 && ` · ${counted(file.unjudged_mutants, "mutant")} not judged`;
+  const unjudged =
+    file.unjudged_mutants > 0 && ` · ${counted(file.unjudged_mutants, "mutant")} not judged`;
   return [
     h("h1", visible(file.path)),
     h("p.quiet", written, `branches counted by ${file.meter}`, unjudged),
@@ -96,8 +130,8 @@ function filePage(file, test) {
     listSection("Stubbed in the tests", file.stubs.map(code)),
     changesSection([file]),
     functionsSection(file.functions, false),
-    listing(file, 1, file.source.length),
-    testsSection(file, test),
+    file.source.length <= MAX_FILE_LINES && listing(file, 1, file.source.length),
+    testsSection(file),
     progressSection([file]),
   ];
 }

@@ -14,31 +14,41 @@ function compare(one, other) {
 function sortedRows(rows, column, direction) {
   return rows
     .map((row) => [column.key(row), row])
-    .sort(([a], [b]) => (a === null || b === null ? (a === null) - (b === null) : direction * compare(a, b)))
+    .sort(([a], [b]) =>
+      a === null || b === null ? (a === null) - (b === null) : direction * compare(a, b),
+    )
     .map(([, row]) => row);
 }
 
 /**
  * A column is `{title, cell(row), key(row), numeric}`, and sorts if it has a `key`. With `search`,
- * which gives a row's text, the table has a filter. `shown` is a row that must be drawn.
+ * which gives a row's text, the table has a filter.
  */
-function table(label, columns, rows, { search, rowAttributes = () => ({}), shown = 0 } = {}) {
+function table(label, columns, rows, search = null) {
   const name = `${location.hash} ${label}`;
-  const state = TABLE_STATES.get(name) ?? { column: -1, direction: 1, query: "", limit: ROWS_AT_ONCE };
+  const state = TABLE_STATES.get(name) ?? {
+    column: -1,
+    direction: 1,
+    query: "",
+    limit: ROWS_AT_ONCE,
+  };
   TABLE_STATES.set(name, state);
-  state.limit = Math.max(state.limit, shown + ROWS_AT_ONCE);
 
   const body = h("tbody");
   const status = h("span.quiet", { role: "status" });
   const more = h("button", { click: showAll }, "Show all");
   const heads = columns.map((column, index) => {
-    const title = column.key ? h("button", { click: () => sortBy(index) }, column.title) : column.title;
+    const title = column.key
+      ? h("button", { click: () => sortBy(index) }, column.title)
+      : column.title;
     return h(column.numeric ? "th.numeric" : "th", { scope: "col" }, title);
   });
 
   function drawRow(row) {
-    const cells = columns.map((column) => h(column.numeric ? "td.numeric" : "td", column.cell(row)));
-    return h("tr", rowAttributes(row), cells);
+    const cells = columns.map((column) =>
+      h(column.numeric ? "td.numeric" : "td", column.cell(row)),
+    );
+    return h("tr", cells);
   }
 
   function draw() {
@@ -52,7 +62,10 @@ function table(label, columns, rows, { search, rowAttributes = () => ({}), shown
     const isPart = drawn.length < rows.length;
     status.textContent = isPart ? `${number(drawn.length)} of ${number(rows.length)} shown` : "";
     heads.forEach((head) => head.removeAttribute("aria-sort"));
-    heads[state.column]?.setAttribute("aria-sort", state.direction > 0 ? "ascending" : "descending");
+    heads[state.column]?.setAttribute(
+      "aria-sort",
+      state.direction > 0 ? "ascending" : "descending",
+    );
   }
 
   function sortBy(index) {
@@ -75,7 +88,12 @@ function table(label, columns, rows, { search, rowAttributes = () => ({}), shown
 
   draw();
   const hint = `Filter ${label.toLowerCase()}`;
-  const box = { type: "search", placeholder: `${hint} (/)`, "aria-label": hint, value: state.query };
+  const box = {
+    type: "search",
+    placeholder: `${hint} (/)`,
+    "aria-label": hint,
+    value: state.query,
+  };
   return [
     search ? h("input", { ...box, input: filter }) : null,
     h("div.scroll", h("table", { "aria-label": label }, h("thead", h("tr", heads)), body)),
@@ -97,7 +115,19 @@ function shareColumn(title, pick) {
   return { title, cell: (row) => share(pick(row)), key, numeric: true };
 }
 
-const FUNCTION_COLUMN = { title: "Function", cell: ({ fn }) => functionLink(fn), key: ({ fn }) => fn.name };
+const FUNCTION_COLUMN = {
+  title: "Function",
+  cell: ({ fn }) => functionLink(fn),
+  key: ({ fn }) => fn.name,
+};
+
+const GOAL_COLUMN = {
+  title: "Goal",
+  cell: (goal) => [
+    code(goal.condition.text),
+    h(`span.tag.${isTaken(goal.outcome) ? "full" : "none"}`, outcomeWord(goal)),
+  ],
+};
 
 function lineColumn(pick) {
   return { title: "Line", cell: (row) => lineLink(row.fn, pick(row)), key: pick, numeric: true };
