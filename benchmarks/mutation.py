@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import json
 import shutil
 import sys
 import time
@@ -32,6 +31,20 @@ _WRITERS = {
     "Pynguin": functools.partial(pynguin.attempt, assertions=True),
 }
 
+_RECORD_FAILURES = """\
+def pytest_collectreport(report):
+    if report.failed:
+        with open({record!r}, "a") as record:
+            print(report.nodeid, file=record)
+
+pytest_runtest_logreport = pytest_collectreport
+"""
+# `--deselect` takes prefixes, so that `test_case_1` would take `test_case_10` with it.
+_LEAVE_OUT = """\
+def pytest_collection_modifyitems(items):
+    items[:] = [item for item in items if item.nodeid not in {failed!r}]
+"""
+
 
 def killed(source: Source, texts: Sequence[str], scratch: Path) -> list[bool]:
     """Run `scratch/tests` with each text in the source's place. A hang counts as a failure.
@@ -60,17 +73,16 @@ def killed(source: Source, texts: Sequence[str], scratch: Path) -> list[bool]:
 
 
 def _passing_tests(confinement: Confinement) -> list[str]:
-    (confinement.scratch / "pytest.ini").touch()
-    pytest = [sys.executable, "-m", "pytest", "--tb=no", "--assert=plain", "tests"]
-    run([*pytest, "--continue-on-collection-errors"], confinement, SUITE_SECONDS)
-    record = confinement.scratch / ".pytest_cache" / "v" / "cache" / "lastfailed"
-    failed = json.loads(record.read_text()) if record.exists() else []
-    # `--deselect` takes prefixes, so that `test_case_1` would take `test_case_10` with it.
-    (confinement.scratch / "conftest.py").write_text(
-        "def pytest_collection_modifyitems(items):\n"
-        f"    items[:] = [item for item in items if item.nodeid not in {list(failed)!r}]\n"
-    )
-    return [*pytest, "-x", *(f"--ignore={name}" for name in failed if "::" not in name)]
+    """Return the command that runs the tests that pass now, until one fails."""
+    work = confinement.scratch
+    (work / "pytest.ini").touch()
+    (work / "conftest.py").write_text(_RECORD_FAILURES.format(record=str(work / "failed.txt")))
+    (work / "failed.txt").write_text("")
+    pytest = [sys.executable, "-m", "pytest", "-pno:cacheprovider", "--assert=plain", "--tb=no"]
+    run([*pytest, "--continue-on-collection-errors", "tests"], confinement, SUITE_SECONDS)
+    failed = (work / "failed.txt").read_text().splitlines()
+    (work / "conftest.py").write_text(_LEAVE_OUT.format(failed=failed))
+    return [*pytest, "-x", *(f"--ignore={name}" for name in failed if "::" not in name), "tests"]
 
 
 def _take(tool: str, install: Callable[[], Source], count: int, scratch: Path) -> dict[str, Any]:

@@ -25,7 +25,7 @@ from a3c_cov.policy.embeddings import WIDTH, Embeddings
 #: The share of nodes shown as `unknown`, so that its vector stands for a node of any kind.
 MASKED = 0.01
 #: A small body of code is gone over until the model has seen this many contexts.
-MIN_CONTEXTS = 200_000
+MIN_CONTEXTS = 100_000
 SHOWN = ("lt", "eq", "and", "add", "bit_and", "while", "string", "return")
 
 
@@ -81,11 +81,14 @@ def learn(trees: Sequence[Tree], epochs: int, seed: int, console: Console) -> Em
     except ImportError:
         raise ToolError("this needs gensim: pip install -r requirements.txt") from None
     rng = Random(seed)
-    plain = [context for tree in trees for context in contexts(tree)] or [["function", "unknown"]]
+    plain = [context for tree in trees for context in contexts(tree)]
+    repeats = -(-MIN_CONTEXTS // (max(1, len(plain)) * epochs))
     sentences = [
         ["unknown" if rng.random() < MASKED else kind for kind in context]
-        for context in plain * -(-MIN_CONTEXTS // (len(plain) * epochs))
+        for context in plain * repeats
     ]
+    if not any("unknown" in sentence for sentence in sentences):
+        sentences.append(["function", "unknown"])
     rng.shuffle(sentences)
     # More than one worker would make the order of updates, and so the vectors, vary.
     model = Word2Vec(

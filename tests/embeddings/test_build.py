@@ -31,9 +31,16 @@ def test_the_script_learns_both_languages_and_repeats_from_its_seed(tmp_path):
     first = Embeddings.load(tmp_path / "a.npz")
     assert {"unknown", "raise", "cast"} <= set(first.kinds)
     assert first.vectors.shape == (len(first.kinds), WIDTH)
-    for seed, same in (("1", True), ("2", False)):
-        assert build.main([*SOURCES, "--out", str(tmp_path / "a.npz"), "--seed", seed]) == 0
-        assert (Embeddings.load(tmp_path / "a.npz").digest == first.digest) == same
+    assert build.main([*SOURCES, "--out", str(tmp_path / "a.npz")]) == 0
+    assert Embeddings.load(tmp_path / "a.npz").digest == first.digest
+
+
+def test_another_seed_gives_other_vectors_even_for_one_tiny_tree(tmp_path, monkeypatch):
+    monkeypatch.setattr(build, "MIN_CONTEXTS", 20)
+    (tmp_path / "tiny.py").write_text("def f(a):\n    return a + 1\n")
+    for seed in "12":
+        assert build.main([str(tmp_path), "--out", str(tmp_path / seed), "--seed", seed]) == 0
+    assert Embeddings.load(tmp_path / "1").digest != Embeddings.load(tmp_path / "2").digest
 
 
 @pytest.mark.parametrize(
