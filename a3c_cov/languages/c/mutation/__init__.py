@@ -1,0 +1,1 @@
+"""Change a C file in small ways, all in one build, and see which tests notice."""

@@ -1,0 +1,49 @@
+"""Measure the branches and lines that a test program took, with gcov."""
+
+import gzip
+import json
+import math
+import re
+import shutil
+from pathlib import Path
+
+from a3c_cov.core.language import Written
+from a3c_cov.core.program import Module
+from a3c_cov.languages.c.build.compiler import is_clang, run_compiler
+
+
+def gcov_for(compiler: tuple[str, ...]) -> str | None:
+    """Return the gcov that belongs to a compiler, if that is gcc and it is installed."""
+    if is_clang(compiler):
+        return None
+    name, found = re.subn(r"g?cc(?=(-[\d.]+)?$)", "gcov", compiler[-1])
+    return shutil.which(name if found else "gcov")
+
+
+def forget_counts(folder: Path) -> None:
+    """Remove what earlier runs counted."""
+    for stale in [*folder.glob("*.gcda"), *folder.glob("*.gcov.json.gz")]:
+        stale.unlink()
+
+
+def measure(
+    gcov: str, folder: Path, stem: str, module: Module, source: Path, into: Written
+) -> None:
+    """Fill in the coverage of the object `stem`, unless this gcov cannot report it as JSON."""
+    counts = [path.name for path in folder.glob(f"*{stem}.gcda")]
+    run_compiler([gcov, "--json-format", "--branch-probabilities", *counts], folder, math.inf)
+    listed = {each.name: index for index, each in enumerate(module.functions) if each.listed}
+    for report in folder.glob("*.gcov.json.gz"):
+        files = json.loads(gzip.decompress(report.read_bytes()).decode(errors="surrogateescape"))[
+            "files"
+        ]
+        for line in (
+            line for each in files if Path(each["file"]) == source for line in each["lines"]
+        ):
+            if (function := listed.get(line.get("function_name"))) is not None:
+                taken = [branch["count"] > 0 for branch in line["branches"]]
+                covered, total = into.branches.get(function, (0, 0))
+                into.branches[function] = covered + sum(taken), total + len(taken)
+                number = line["line_number"]
+                into.lines[number] = line["count"] > 0 or into.lines.get(number, False)
+                into.meter = "gcov"

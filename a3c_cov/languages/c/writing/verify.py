@@ -1,0 +1,129 @@
+"""Build the finished file in several ways, and take out whatever does not hold in all of them."""
+
+import re
+import shutil
+from collections.abc import Iterator
+
+from a3c_cov.core.language import Written
+from a3c_cov.languages.c import support
+from a3c_cov.languages.c.build.compiler import is_clang
+from a3c_cov.languages.c.target import Target
+from a3c_cov.languages.c.writing import gcov, layout, workshop
+from a3c_cov.languages.c.writing.checks import Check
+from a3c_cov.languages.c.writing.layout import Draft, Listing
+from a3c_cov.languages.c.writing.workshop import BuildError, Flavour, Workshop
+
+_RUN_SECONDS = 120.0
+_MAX_ROUNDS = 6
+
+
+def other_compiler(compiler: tuple[str, ...]) -> tuple[str, ...] | None:
+    """Return clang for gcc, or gcc for clang, if it is installed."""
+    names = ["gcc"] if is_clang(compiler) else ["clang", *(f"clang-{n}" for n in range(25, 11, -1))]
+    return next(((name,) for name in names if shutil.which(name)), None)
+
+
+class Verifier:
+    """Changes `drafts` until they pass, and notes in `written` what was lost."""
+
+    def __init__(
+        self, target: Target, shop: Workshop, drafts: dict[int, Draft], stem: str, written: Written
+    ) -> None:
+        self._target, self._shop, self._drafts, self._written = target, shop, drafts, written
+        self._stem = f"test_{stem}"
+
+    def check(self, flavour: Flavour) -> bool:
+        """Build and run the file once. Return whether it passed; if not, it has been mended."""
+        return self._attempt(flavour, layout.file_of(self._target, self._drafts), [])
+
+    def finish(self) -> str:
+        """Return the text of a file that has passed as it stands, and measure its coverage."""
+        recipe = self._target.recipe
+        meters = (each for each in (recipe.compiler, other_compiler(recipe.compiler)) if each)
+        compiler = next((each for each in meters if gcov.gcov_for(each)), recipe.compiler)
+        try:
+            return self._finish(compiler)
+        except BuildError:
+            if compiler == recipe.compiler:
+                raise
+            return self._finish(recipe.compiler)
+
+    def _finish(self, compiler: tuple[str, ...]) -> str:
+        meter, folder = gcov.gcov_for(compiler), self._shop.folder
+        for _ in range(_MAX_ROUNDS):
+            listing = layout.file_of(self._target, self._drafts)
+            gcov.forget_counts(folder)
+            if self._drafts and self._attempt(
+                Flavour(compiler), listing, ["--coverage"] * bool(meter)
+            ):
+                if meter:
+                    source = self._target.recipe.source.path
+                    gcov.measure(
+                        meter, folder, self._stem, self._target.module, source, self._written
+                    )
+                return listing.text()
+        for index in list(self._drafts):
+            self._drop(index, "the tests of this file do not pass reliably")
+        return ""
+
+    def _attempt(self, flavour: Flavour, listing: Listing, flags: list[str]) -> bool:
+        name, own = f"{self._stem}.c", [support.RUNNER]
+        (self._shop.folder / name).write_bytes(listing.text().encode(errors="surrogateescape"))
+        flags = [*self._shop.source_flags(), *flags]
+        flags += workshop.wrapping(["main"] * layout.has_main(self._target))
+        if any(draft.fails_allocation() for draft in self._drafts.values()):
+            own.append(support.ALLOCATORS)
+            flags += workshop.wrapping(workshop.ALLOCATORS)
+            if "-O0" not in flavour.flags:
+                kept = (f"-fno-builtin-{each}" for each in workshop.ALLOCATORS)
+                flavour = Flavour(flavour.compiler, (*flavour.flags, *kept))
+        try:
+            program = self._shop.build(flavour, name, own, flags)
+        except BuildError as error:
+            if not self._mend(listing, error.lines_in(name), str(error), flavour):
+                raise
+            return False
+        finished = self._shop.run([program], _RUN_SECONDS)
+        if finished.status == 0:
+            return True
+        failed = re.findall(rf"{re.escape(name)}:(\d+): ", finished.output)
+        self._mend(listing, set(map(int, failed)), "", flavour)
+        for index, reason in list(self._broken(finished.output)):
+            self._fail(index, f"built with {flavour}: {reason}")
+        return False
+
+    def _broken(self, output: str) -> Iterator[tuple[int, str]]:
+        """Yield the tests that did not come to their end."""
+        indices = {draft.name: index for index, draft in self._drafts.items()}
+        for name, reason in re.findall(r"FAIL (\w+): (.*)", output):
+            if name in indices:
+                yield indices[name], reason
+        for name in re.findall(r": (\w+): .*: expected a pointer, got NULL", output):
+            if name in indices:
+                yield indices[name], "a pointer is NULL"
+
+    def _mend(self, listing: Listing, lines: set[int], error: str, flavour: Flavour) -> bool:
+        """Give up the checks on these lines, and the tests that have other faults on them."""
+        owners = [
+            owner for line in sorted(lines) if (owner := listing.owners.get(line)) is not None
+        ]
+        for owner in owners:
+            match owner:
+                case (int(index), Check() as check) if index in self._drafts:
+                    if self._drafts[index].waivers:
+                        self._fail(index, f"its result differs when built with {flavour}")
+                    else:
+                        self._drafts[index].checks.give_up(check)
+                case int(index) if error:
+                    self._drop(index, error)
+        return bool(owners)
+
+    def _fail(self, index: int, reason: str) -> None:
+        if (draft := self._drafts.get(index)) and draft.waivers:
+            calls = len(draft.script.steps)
+            self._written.faults[index] = draft.waivers[0].as_fault(calls, f"; {reason}")
+        self._drop(index, reason)
+
+    def _drop(self, index: int, reason: str) -> None:
+        if self._drafts.pop(index, None):
+            self._written.dropped[index] = reason

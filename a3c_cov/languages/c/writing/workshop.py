@@ -1,0 +1,146 @@
+"""Build and run test programs in a scratch folder."""
+
+import math
+import re
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+
+from a3c_cov.core.errors import InputError
+from a3c_cov.languages.c import support
+from a3c_cov.languages.c.build.compiler import LENIENT, first_error, meaning_flags, run_compiler
+from a3c_cov.languages.c.build.flags import Source
+from a3c_cov.languages.c.target import Target
+from a3c_cov.sandbox import process
+from a3c_cov.sandbox.process import Confinement, Finished
+
+ALLOCATORS = ("malloc", "calloc", "realloc", "strdup", "strndup")
+
+_ENVIRONMENT = {
+    "ASAN_OPTIONS": "detect_leaks=0:symbolize=0:detect_stack_use_after_return=0:"
+    "allocator_may_return_null=1:detect_odr_violation=0:verify_asan_link_order=0:color=never",
+    "UBSAN_OPTIONS": "symbolize=0:color=never",
+    "LSAN_OPTIONS": "",
+    "GCOV_PREFIX": "",
+    "GCOV_PREFIX_STRIP": "0",
+}
+#: The product's own sources do not depend on the target, so each is compiled once.
+_OWN_OBJECTS: dict[tuple[str, ...], bytes] = {}
+
+
+@dataclass(frozen=True)
+class Flavour:
+    """One way to build."""
+
+    compiler: tuple[str, ...]
+    flags: tuple[str, ...] = ("-O0",)
+
+    def __str__(self) -> str:
+        return " ".join([Path(self.compiler[-1]).name, *self.flags])
+
+
+class BuildError(InputError):
+    """A program does not compile or link."""
+
+    def __init__(self, source: Path, output: str) -> None:
+        super().__init__(f"{source}: its tests do not build: {first_error(output)}")
+        self.output = output
+
+    def lines_in(self, name: str) -> set[int]:
+        """Return the lines of a file that errors are in, or that expand a macro with one."""
+        pattern = rf"^{re.escape(name)}:(\d+):\d+: (?:error|note: in expansion)"
+        return {int(line) for line in re.findall(pattern, self.output, re.MULTILINE)}
+
+
+def is_compiled(source: Source) -> bool:
+    """Tell whether a file to link is an object or a library already."""
+    return source.path.suffix not in (".c", ".i", ".s", ".S")
+
+
+def flags_for_linked(source: Source) -> list[str]:
+    """Return what a linked source needs beyond its own flags: the tests have their own `main`."""
+    return (
+        ["-Dmain=a3c_linked_main"] if re.search(rb"\bmain\s*\(", source.path.read_bytes()) else []
+    )
+
+
+def is_included_by_name(source: Path) -> bool:
+    """Tell whether `#include "name"` can say a file's name, and would not find one of ours."""
+    return bool(re.fullmatch(r"(?!test_|a3c_)[\w .+,@=-]+", source.name))
+
+
+def flags_for_tests(target: Target) -> list[str]:
+    """Return what a test file needs beyond the source's own flags."""
+    path = target.recipe.source.path
+    finding = f"-iquote{path.parent}" if is_included_by_name(path) else f"-include{path}"
+    return [finding, *(f"-fno-builtin-{name}" for name in target.shadows)]
+
+
+def wrapping(names: Sequence[str]) -> list[str]:
+    """Return the linker flags that send calls of each function to `__wrap_<name>`."""
+    return [f"-Wl,--wrap={name}" for name in names]
+
+
+class Workshop:
+    """A folder with the support files, which remembers what it has compiled."""
+
+    def __init__(self, target: Target, packaged: Mapping[str, Sequence[str]]) -> None:
+        """`packaged` names more files to put there, by their package."""
+        self._target = target
+        self.folder = Path(tempfile.mkdtemp(prefix="written-", dir=target.scratch))
+        #: When to give up on a build.
+        self.deadline = math.inf
+        self._linked: dict[tuple[Flavour, Source], str] = {}
+        shared = (support.HEADER, support.RUNNER, support.ALLOCATORS)
+        for package, names in {support.__name__: shared, **packaged}.items():
+            for name in names:
+                (self.folder / name).write_bytes((resources.files(package) / name).read_bytes())
+
+    def compile(self, flavour: Flavour, *arguments: str) -> None:
+        """Run the compiler, or raise a `BuildError`."""
+        command = [*flavour.compiler, *arguments, *flavour.flags, *LENIENT, "-pipe"]
+        finished = run_compiler(command, self.folder, self.deadline)
+        if finished.status != 0:
+            raise BuildError(self._target.recipe.source.path, finished.output)
+
+    def source_flags(self) -> list[str]:
+        """Return the flags of a file that includes the target."""
+        return [*meaning_flags(self._target.recipe.source), *flags_for_tests(self._target)]
+
+    def build(self, flavour: Flavour, main: str, own: Sequence[str], flags: Sequence[str]) -> str:
+        """Build a program from the file `main` and some of our `own` sources. Return its path."""
+        recipe, program = self._target.recipe, str(self.folder / "program")
+        objects = [*map(self._own_object, own), *(self._object(flavour, e) for e in recipe.link)]
+        self.compile(flavour, *flags, main, *objects, *recipe.ldflags, "-o", program)
+        return program
+
+    def run(self, command: Sequence[str], seconds: float) -> Finished:
+        """Run a test program. It forks, to give each test a process."""
+        limits = Confinement(self.folder, memory=0, may_spawn=True, environment=_ENVIRONMENT)
+        return process.run(command, limits, seconds)
+
+    def close(self) -> None:
+        """Remove the folder."""
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _own_object(self, name: str) -> str:
+        compiler, path = self._target.recipe.compiler, (self.folder / name).with_suffix(".o")
+        if (key := (*compiler, name)) not in _OWN_OBJECTS:
+            flavour = Flavour(compiler, ("-O0", "-fPIE", "-fno-stack-protector", "-DA3C_SECONDS=5"))
+            self.compile(flavour, "-c", name, "-o", path.name)
+            _OWN_OBJECTS[key] = path.read_bytes()
+        path.write_bytes(_OWN_OBJECTS[key])
+        return path.name
+
+    def _object(self, flavour: Flavour, source: Source) -> str:
+        if is_compiled(source):
+            return str(source.path)
+        if (flavour, source) not in self._linked:
+            name = f"linked{len(self._linked)}.o"
+            flags = [*meaning_flags(source), *flags_for_linked(source)]
+            self.compile(flavour, *flags, "-c", str(source.path), "-o", name)
+            self._linked[flavour, source] = name
+        return self._linked[flavour, source]

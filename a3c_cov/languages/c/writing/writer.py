@@ -1,0 +1,198 @@
+"""From tests as values to a C file that passes."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from a3c_cov.core.language import Case, Written
+from a3c_cov.core.trace import Trace
+from a3c_cov.core.values import Test
+from a3c_cov.languages.c import support
+from a3c_cov.languages.c.target import Target
+from a3c_cov.languages.c.writing import makefile, names, observing, stubs
+from a3c_cov.languages.c.writing.checks import checks_of
+from a3c_cov.languages.c.writing.compose import Composer
+from a3c_cov.languages.c.writing.facts import Observation, read_observations
+from a3c_cov.languages.c.writing.layout import Draft
+from a3c_cov.languages.c.writing.reproducer import reproducer_files
+from a3c_cov.languages.c.writing.script import Script
+from a3c_cov.languages.c.writing.verify import Verifier, other_compiler
+from a3c_cov.languages.c.writing.workshop import BuildError, Flavour, Workshop
+
+_SANITIZERS = ("-O0", "-fsanitize=address,undefined,float-cast-overflow")
+_OBSERVING_SECONDS = 300.0
+#: What each step costs, in plain builds and runs of the file.
+_SANITIZED_COST, _OPTIMISED_COST, _FINAL_COST = 3.0, 1.5, 1.5
+
+
+class Writer:
+    """The part of `core.language.Subject` that writes C."""
+
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._composer = Composer(target)
+
+    def show(self, test: Test) -> str:
+        """Return the test's calls as one line of source, without running them."""
+        return " ".join(self._guessed(test).statements()).removesuffix(";")
+
+    def reproducer(self, test: Test, trace: Trace, stem: str) -> dict[str, str]:
+        """Return, by file name, a program `<stem>` that repeats a finding, without running it."""
+        return reproducer_files(self._target, self._guessed(test[: trace.calls]), trace, stem)
+
+    def write_seconds(self, tests: int) -> float:
+        """Estimate how long `write` takes for this many tests."""
+        return 0.4 + (_SANITIZED_COST + _OPTIMISED_COST + _FINAL_COST) * self._plain_seconds(tests)
+
+    def write(self, cases: Sequence[Case], stem: str, deadline: float) -> Written:
+        """Write `test_<stem>` with assertions on what the tests do, and check that it passes."""
+        written = Written(stubs=stubs.stubbed_names(self._target))
+        if not cases:
+            return written
+        shop = Workshop(self._target, observing.PACKAGED)
+        try:
+            drafts = self._drafts(cases, shop, deadline, written)
+            text = self._verified(
+                Verifier(self._target, shop, drafts, stem, written), drafts, deadline, written
+            )
+        except BuildError as error:
+            written.dropped = dict.fromkeys(range(len(cases)), str(error))
+            written.notes.append(str(error))
+            return written
+        finally:
+            shop.close()
+        if drafts:
+            fails_allocation = any(draft.fails_allocation() for draft in drafts.values())
+            rules = makefile.rules(self._target, stem, fails_allocation)
+            written.files = {f"test_{stem}.c": text, f"test_{stem}.mk": rules}
+            written.support = {support.ALLOCATORS: "needed"} if fails_allocation else {}
+            written.names = {index: draft.name for index, draft in drafts.items()}
+            written.expected = {index: _expected(draft) for index, draft in drafts.items()}
+            written.notes += _notes(list(drafts.values()))
+        return written
+
+    def _guessed(self, test: Test) -> Script:
+        return self._composer.script(self._target.guess_plan(test))
+
+    def _plain_seconds(self, tests: int) -> float:
+        """Estimate one unoptimised build and run."""
+        linked = sum(min(each.path.stat().st_size, 1 << 20) for each in self._target.recipe.link)
+        return 0.1 + 2e-4 * len(self._target.module.sites) + 2e-6 * linked + 2e-3 * tests
+
+    def _has_time(self, cost: float, tests: int, deadline: float) -> bool:
+        return time.monotonic() + (cost + _FINAL_COST) * self._plain_seconds(tests) <= deadline
+
+    def _drafts(
+        self, cases: Sequence[Case], shop: Workshop, deadline: float, written: Written
+    ) -> dict[int, Draft]:
+        plans = self._target.plans([case.test for case in cases])
+        scripts = {i: self._composer.script(plan) for i, plan in enumerate(plans) if plan.calls}
+        observations = self._observe(scripts, shop, deadline, written)
+        drafts: dict[int, Draft] = {}
+        for index, case in enumerate(cases):
+            if (seen := observations.get(index)) is None:
+                written.dropped.setdefault(index, "it could not be run again")
+                continue
+            calls = len(scripts[index].steps)
+            if seen.waivers and self._target.strict and not seen.fault:
+                seen.fault = seen.waivers[0].as_fault(calls)
+            if seen.fault:
+                written.dropped[index] = seen.fault.detail
+                if seen.fault.cause:
+                    written.faults[index] = replace(
+                        case.trace,
+                        status=seen.fault.status,
+                        detail=seen.fault.detail,
+                        cause=seen.fault.cause,
+                    )
+                continue
+            checks = checks_of(self._target, scripts[index], seen.facts)
+            name = names.name_of(self._target.module, case, scripts[index], checks.candidates)
+            drafts[index] = Draft(name, scripts[index], checks, seen.waivers)
+        self._settle_names(drafts, cases)
+        return drafts
+
+    def _observe(
+        self, scripts: Mapping[int, Script], shop: Workshop, deadline: float, written: Written
+    ) -> dict[int, Observation]:
+        compiler = self._target.recipe.compiler
+        if self._has_time(_SANITIZED_COST - 2, len(scripts), deadline):
+            try:
+                if found := self._observe_with(
+                    Flavour(compiler, _SANITIZERS), scripts, shop, written
+                ):
+                    return found
+            except BuildError:
+                pass
+            written.notes.append(
+                "the sanitizers are not usable here, so the tests ran without them"
+            )
+        else:
+            written.notes.append("there was no time to run the written tests under the sanitizers")
+        return self._observe_with(Flavour(compiler), scripts, shop, written)
+
+    def _observe_with(
+        self, flavour: Flavour, scripts: Mapping[int, Script], shop: Workshop, written: Written
+    ) -> dict[int, Observation]:
+        def build(text: str) -> str:
+            (shop.folder / observing.MAIN).write_bytes(text.encode(errors="surrogateescape"))
+            flags = [*shop.source_flags(), *observing.WRAPPING]
+            return shop.build(flavour, observing.MAIN, ["observer.c"], flags)
+
+        observer, report = (
+            observing.build_observer(self._target, scripts, build),
+            shop.folder / "facts",
+        )
+        written.dropped |= observer.rejected
+        report.write_bytes(b"")
+        shop.run([observer.path, str(report)], _OBSERVING_SECONDS)
+        return read_observations(report.read_text(errors="replace"), observer.types)
+
+    def _settle_names(self, drafts: Mapping[int, Draft], cases: Sequence[Case]) -> None:
+        """Give each test its earlier name, or else one that nothing has."""
+        taken: set[str] = set()
+        for index in sorted(drafts, key=lambda index: cases[index].name is None):
+            name = wish = cases[index].name or drafts[index].name
+            count = 1
+            while name in taken or self._target.unit.declares(name):
+                count += 1
+                name = f"{wish}_case_{count}"
+            drafts[index].name = name
+            taken.add(name)
+
+    def _verified(
+        self, verifier: Verifier, drafts: Mapping[int, Draft], deadline: float, written: Written
+    ) -> str:
+        compiler = self._target.recipe.compiler
+        other = other_compiler(compiler)
+        flavours = [Flavour(compiler, ("-O2",))]
+        if other:
+            flavours.append(Flavour(other, ("-O2",)))
+        for flavour in flavours:
+            waives = any(draft.waivers for draft in drafts.values())
+            if drafts and (waives or self._has_time(_OPTIMISED_COST, len(drafts), deadline)):
+                try:
+                    verifier.check(flavour)
+                except BuildError as error:
+                    written.notes.append(f"not checked with {flavour}: {error}")
+            elif drafts and flavour.compiler == compiler:
+                written.notes.append("there was no time to run the written tests at -O2")
+        return verifier.finish()
+
+
+def _expected(draft: Draft) -> str:
+    return " ".join(check.statement() for check in draft.checks.candidates if check.is_news)
+
+
+def _notes(drafts: Sequence[Draft]) -> Iterator[str]:
+    waivers = {
+        (each.check, each.line): each for draft in reversed(drafts) for each in draft.waivers
+    }
+    for _, waiver in sorted(waivers.items()):
+        yield f"waived {waiver.check}, which is named beside its tests: {waiver.detail}"
+    if weakened := [draft for draft in drafts if draft.checks.varying]:
+        example = f"{weakened[0].checks.varying[0]} in {weakened[0].name}"
+        yield (
+            f"{len(weakened)} of the tests leave out values that are unset or vary between runs, "
+            f"such as {example}"
+        )
