@@ -70,7 +70,9 @@ def call_text(signature: Signature, numbers: Mapping[str, int], preconditions: l
     if callee.type.variadic:
         fields.append(f"long __a3c_words[{len(_SLOTS)}]; double __a3c_reals[{len(_SLOTS)}]")
         given += [f"__a3c_f->__a3c_{row}[{n}]" for row in ("words", "reals") for n in _SLOTS]
-    call, result = f"({name})({', '.join(given)});", "char __a3c_result"
+    call, result = f"__a3c_p({', '.join(given)});", "char __a3c_result"
+    # Through a pointer, so that the compiler cannot drop the call of a `pure` function.
+    pointer = f"__typeof__({name}) *volatile __a3c_p = {name};"
     if any(effect.argument is None for effect in callee.effects):
         result = _stored(callee.type.target).declare("__a3c_result")
         copy = "__builtin_memcpy((void *)&__a3c_f->__a3c_result, &__a3c_r, sizeof __a3c_r);"
@@ -88,7 +90,7 @@ def call_text(signature: Signature, numbers: Mapping[str, int], preconditions: l
     return (
         f'#line 1 "<calling {name}>"\n{frame} {{ {"; ".join([*fields, result])}; }};\n'
         f"static void __a3c_thunk_{name}({frame} *__a3c_f) {{ "
-        f"{''.join(_checks(signature, preconditions))} {call} }}\n{setters}"
+        f"{''.join(_checks(signature, preconditions))} {pointer} {call} }}\n{setters}"
         f"static const unsigned long __a3c_table_{name}[] = {{{', '.join(words)}}};\n"
     )
 

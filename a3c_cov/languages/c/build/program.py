@@ -83,7 +83,15 @@ class Builder:
         self._recipe, self._scratch, self._deadline = recipe, scratch, deadline
         self._pool = ThreadPoolExecutor(3, thread_name_prefix="cc")
         self._sanitized = True
-        self._options = ["-O0", "-g1", "-fno-pie", "-fno-stack-protector", _CHECKS, *LENIENT]
+        self._options = [
+            "-O0",
+            "-gdwarf-4",
+            "-g1",
+            "-fno-pie",
+            "-fno-stack-protector",
+            _CHECKS,
+            *LENIENT,
+        ]
         self._runtime = self._pool.submit(
             runtime.runtime_object, recipe.compiler, scratch, deadline
         )

@@ -21,6 +21,9 @@ MAX_TURNS = 16
 
 _BACKWARDS = {"prev", "previous", "parent", "back", "up"}
 
+#: A pointer that is named after one of these, and has its type, is given the real thing.
+_HOOKS = ("malloc", "calloc", "realloc", "free")
+
 Choices = list[tuple[Shape, float]]
 
 
@@ -86,7 +89,9 @@ class Inference:
     ) -> list[tuple[Spot, Shape | None]]:
         """Return the shapes of some siblings, in order as a record's parts from `first` on."""
         spots = [replace(spot, type=self._resolved(spot)) for spot in spots]
-        siblings = {Sibling(spot.name, spot.type, spot.place): spot for spot in spots}
+        siblings = {
+            Sibling(spot.name, spot.type, spot.place, self._is_handle(spot)): spot for spot in spots
+        }
         relate(list(siblings), self._usage, are_members)
         built: dict[Sibling, Shape | None] = {}
         positions: dict[Sibling, int] = {}
@@ -108,6 +113,10 @@ class Inference:
             if built[each]:
                 positions[each] = first + len(positions)
         return [(siblings[each], shape) for each, shape in built.items()]
+
+    def _is_handle(self, spot: Spot) -> bool:
+        made = self._handles.kind_of(spot.type) in self._handles.numbers
+        return made and not spot.type.target.is_record
 
     def _resolved(self, spot: Spot) -> CType:
         kind = spot.type
@@ -232,7 +241,9 @@ class Inference:
                 spot.name, "0" if spot.bits else f"__builtin_offsetof({owner}, {spot.name})", shape
             )
             for spot, shape in found
-            if shape and not (spot.bits and spot.type.const)
+            if shape
+            and not (spot.bits and spot.type.const)
+            and (spot.place.owner in wanted or spot.name in self.stands_for)
         ]
         for each in kind.body.members:
             if not each.name and each.type.is_record and wanted & {*each.type.body.named_members()}:
@@ -403,6 +414,9 @@ class Inference:
     def _callbacks(self, spot: Spot) -> Choices:
         function, survey = spot.type.target, self._known.survey
         stored = self._usage.of(spot.place).functions
+        hook = next((each for each in _HOOKS if each in spot.name.lower()), "")
+        if hook and (symbol := survey.unit.lookup(hook)) and _fits(survey, symbol.name, function):
+            return [(shapes.Expression(hook, "void *"), 1.0)]
         alike = (name for name in survey.unit.own_functions if _fits(survey, name, function))
         names = [name for name in dict.fromkeys([*stored, *alike]) if survey.unit.declares(name)][
             :4

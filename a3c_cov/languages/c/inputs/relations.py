@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from a3c_cov.languages.c.front.ctype import CType, Kind
+from a3c_cov.languages.c.front.ctype import CType, Kind, Member
 from a3c_cov.languages.c.inputs.usage import Place, Usage, Use
 
 #: Evidence of this much makes a number a buffer's length.
@@ -13,7 +13,9 @@ _CONVINCING = 3
 _SIZE = re.compile(
     r"\w*(len|length|size|siz|sz|count|cnt|bytes|argc)\d?|n|nb|nr|nmemb|nelems?|nitems|num\w*|used"
 )
-_CAPACITY = re.compile(r"cap|capacity|max\w*|alloc\w*|room|space|avail\w*|limit|slots")
+_ROOM = re.compile(r"\w*(cap|capacity|alloc|allocated|alloced)|room|slots|max|max(len|size|count)")
+_WHOLE = re.compile(r"\w*(size|sz)")
+_CAPACITY = re.compile(rf"{_ROOM.pattern}|max\w*|space|avail\w*|limit")
 _POSITION = re.compile(
     r"[ijk]|lo|low|hi|high|start|from|to|first|last|begin|end|left|right|index|idx|pos|position"
     r"|offset|off|at|cursor|cur|head|tail|top|sp"
@@ -45,6 +47,8 @@ class Sibling:
     #: With a `void *` resolved to what it is cast to.
     type: CType
     place: Place
+    #: It is an object that other functions make, and so no plain buffer.
+    is_handle: bool = False
     #: Its buffer, and how it depends on it.
     buffer: "Sibling | None" = None
     tie: Tie | None = None
@@ -63,7 +67,7 @@ def _says(pattern: re.Pattern[str], name: str) -> bool:
 
 def relate(siblings: list[Sibling], usage: Usage, are_members: bool) -> None:
     """Fill in the ties among some siblings."""
-    buffers = [each for each in siblings if _may_be_buffer(each.type)]
+    buffers = [each for each in siblings if _may_be_buffer(each.type) and not each.is_handle]
     for position, first in enumerate(buffers):
         for second in buffers[position + 1 :]:
             _relate_pointers(first, second, usage, are_members)
@@ -79,8 +83,9 @@ def relate(siblings: list[Sibling], usage: Usage, are_members: bool) -> None:
         for number in numbers
     ]
     pairs = sorted((pair for pair in pairs if pair[0] >= _CONVINCING), key=lambda pair: -pair[0])
-    capacities = [pair for pair in pairs if are_members and _says(_CAPACITY, pair[2].name)]
-    for _, buffer, number in capacities + pairs:
+    # A struct's buffer is as long as its capacity, and any count beside that is what is in use.
+    roomiest = [pair for sign in (_ROOM, _WHOLE) for pair in pairs if _says(sign, pair[2].name)]
+    for _, buffer, number in roomiest * are_members + pairs:
         in_place = buffer.type.kind is Kind.ARRAY and buffer.type.length
         if in_place and _says(_CAPACITY, number.name):
             continue
@@ -158,11 +163,12 @@ def _evidence(buffer: Sibling, number: Sibling, apart: int, usage: Usage) -> flo
     if Use.STRIDED in facts.uses or (buffer.type.kind is Kind.POINTER and buffer.type.length):
         return 0
     bounded = _is_bounded_by(buffer, number, usage)
-    is_member = not hasattr(number.place.owner, "role")
+    is_member = isinstance(number.place.owner, Member)
     if _says(_POSITION, number.name) and not _says(_SIZE, number.name):
         return _CONVINCING * (bounded and is_member)
     score = 2.0 * bounded + {1: 1.25, -1: 1.0}.get(apart, 0.0) - 0.01 * abs(abs(apart) - 1)
     if _says(_SIZE, number.name) or _says(_CAPACITY, number.name):
+        score += 1.1 * (is_member and 1 < abs(apart) <= 3 and buffer.type.kind is Kind.POINTER)
         score += 2 + (Use.INDEXED in facts.uses and not facts.indexes and apart > 1)
     elif _says(_NO_LENGTH, number.name):
         score -= 2

@@ -159,6 +159,16 @@ class Signatures:
             parts.append(Part(ALLOCATION, "0", OneOf([(Shape(), 0.93), (failing, 0.07)])))
         return parts
 
+    def _holds_hooks(self, symbol: Symbol) -> bool:
+        """Tell whether a variable is a set of allocators, which failing allocation serves better."""
+        members = symbol.type.body.members
+        hooks = any(each.type.is_callback and "alloc" in each.name.lower() for each in members)
+        return (
+            hooks
+            and symbol.name not in self._known.missing
+            and bool(symbol.mentions or not symbol.defined)
+        )
+
     def _globals(self, touches: Touches, inference: Inference) -> list[Part]:
         """Each may be left as it is. Those that nothing here changes must be set to vary."""
         written = self._survey.whole.writes
@@ -175,6 +185,8 @@ class Signatures:
                 and symbol not in written
                 and kind.kind is not Kind.POINTER
             ):
+                continue
+            if self._holds_hooks(symbol):
                 continue
             spot = Spot(symbol.name, kind, Place(symbol), f"__typeof__({symbol.name})")
             if shape := inference.shape(spot):

@@ -13,8 +13,8 @@ from a3c_cov.languages.c.front.unit import Definition, Unit
 from a3c_cov.languages.c.inputs import library
 from a3c_cov.languages.c.inputs.usage import Place, Usage, Use
 
-#: Beyond the file's own functions, this many from its headers are read.
-MAX_HELPERS = 40
+#: Beyond the file's own functions, small ones from its headers are read, up to this many tokens.
+MAX_HELPER_TOKENS, MAX_TOKENS_OF_ONE = 6000, 600
 
 _STEPS = ("++", "--", "p++", "p--")
 
@@ -52,7 +52,7 @@ class Survey:
         #: The type that each function which returns a `void *` converts it from.
         self.results: dict[str, CType] = {}
         self._closures: dict[str, Touches] = {}
-        self._helpers = 0
+        self._helper_tokens = 0
         self._queue = dict.fromkeys(unit.own_functions)
         while self._queue:
             queue, self._queue = self._queue, {}
@@ -65,10 +65,12 @@ class Survey:
 
     def definition(self, name: str) -> Definition | None:
         """Return a function whose code is, or will be, part of the survey."""
-        if name not in self.unit.own_functions and name not in self.direct:
-            if self._helpers >= MAX_HELPERS or not self.unit.definition(name):
+        if not (name in self.unit.own_functions or name in self.direct or name in self._queue):
+            size = self.unit.body_size(name)
+            room = min(MAX_TOKENS_OF_ONE, MAX_HELPER_TOKENS - self._helper_tokens)
+            if size > room or not self.unit.definition(name):
                 return None
-            self._helpers += name not in self._queue
+            self._helper_tokens += size
             self._queue[name] = None
         return self.unit.definition(name)
 
@@ -263,6 +265,8 @@ class _Reader:
         node = uncast(node)
         if self._code.callee(node) == "__builtin_expect":
             self._test(arguments(node)[0])
+        elif isinstance(node, c_ast.FuncCall) and self._code.callee(node) in library.FINDERS:
+            return
         elif self._code.type_of(node).is_address or self._code.type_of(node).is_byte:
             self._usage.note(self._places(node), Use.TESTED)
 
