@@ -125,7 +125,9 @@ class Body:
         """Tell whether a call names its result's class, and if so name the result after that."""
         assert self.result is not None
         form, kind, _ = self.result
-        makes = form == facts.OBJECT and self.slots[slot][1].startswith(kind + "(")
+        makes = (
+            form == facts.OBJECT and kind[0] == "$" and self.slots[slot][1].startswith(kind + "(")
+        )
         if makes:
             self.slots[slot] = (snake_case(class_name(kind)), self.slots[slot][1])
         return makes
@@ -171,12 +173,12 @@ class Body:
 
 
 def _without_unused(lines: list[str]) -> list[str]:
-    """Drop assignments whose assertions were cut, and comments that would stand twice running."""
+    """Drop assignments whose assertions were cut, and whatever has been said already."""
     kept: list[str] = []
     used: set[int] = set()
-    for line in reversed(lines):
+    for line in reversed(dict.fromkeys(lines)):
         assigned = re.match(r"\$(\d+) = ", line)
-        if not (assigned and int(assigned[1]) not in used) and [line] != kept[-1:]:
+        if not (assigned and int(assigned[1]) not in used):
             kept.append(line)
             used.update(parts_of([line]))
     return kept[::-1]

@@ -16,6 +16,7 @@ EXACT_DIGITS = 12
 MAX_SUBJECT = 44
 
 _SYMBOL = re.compile(r"\$\{[^:}]*:([^}]*)\}")
+_COMPUTED = re.compile(r"(\)|\d:\]|:\d+\])$")
 _BUILT_IN = ("list", "tuple", "set", "frozenset", "dict", "str", "bytes", "int")
 
 #: Makes a slot from a wish for its name and its template, and returns its `$k`.
@@ -41,7 +42,7 @@ class Checks:
             and "=" in content[0]
         )
         whole = None if by_parts else self.expression(fact)
-        computed = whole is None and form != facts.VAGUE and subject.endswith(")")
+        computed = whole is None and form != facts.VAGUE and bool(_COMPUTED.search(subject))
         if computed or len(_SYMBOL.sub(r"\1", subject)) > MAX_SUBJECT:
             name = self._slot(_label(subject) or "items", "")
             yield f"{name} = {subject}"
@@ -106,11 +107,7 @@ class Checks:
             kind = ""
         if reason:
             self.reasons.add(reason)
-            yield (
-                f"# The value depends on {reason}."
-                if kind
-                else f"# Not asserted: a value that depends on {reason}."
-            )
+            yield f"# Values that depend on {reason} are not compared."
         yield from _class(subject, kind)
         if length is not None:
             yield f"assert len({subject}) == {length}"
@@ -132,6 +129,16 @@ class Checks:
     def _container(self, subject: str, fact: Fact) -> Iterator[str]:
         form, kind, content = fact
         yield f"assert len({subject}) == {len(content)}"
+        if (
+            form == facts.ITEMS
+            and len(content) > 1
+            and len(set(content)) == 1
+            and content[0][0] == facts.VAGUE
+        ):
+            item = self._slot("item", "")
+            for line in self._vague(item, content[0][1], content[0][2][0], None):
+                yield line if line[0] == "#" else f"assert all({line[7:]} for {item} in {subject})"
+            return
         if form == facts.PAIRS:
             entries = [(self.expression(key, True), part) for key, part in content]
         else:
@@ -152,6 +159,8 @@ def _class(subject: str, kind: str) -> Iterator[str]:
         yield f"assert callable({subject})"
     elif kind.startswith(facts.LOCAL):
         yield f"assert type({subject}).__name__ == {constant(kind[1:])}"
+    elif kind == "object":
+        yield f"assert type({subject}) is object"
     elif kind:
         yield f"assert isinstance({subject}, {kind})"
 

@@ -32,12 +32,12 @@ def document(plan: dict[str, Any], groups: Sequence[Group], setup: Sequence[str]
     return with_preamble(f"{title}\n\n{HEADER}", names, blocks)
 
 
-def with_preamble(docstring: str, names: Names, blocks: Sequence[str]) -> str:
+def with_preamble(docstring: str, names: Names, blocks: Sequence[str], setup: str = "") -> str:
     """Return a whole module."""
     plain = re.sub(r'["\\]|[^\n -~]', "?", docstring)
     paragraphs = (textwrap.fill(part, WIDTH - 3) for part in plain.split("\n\n"))
     head = '"""' + "\n\n".join(paragraphs) + '\n"""\n\n'
-    return head + "\n\n\n".join(filter(None, (*names.preamble(), *blocks))) + "\n"
+    return head + "\n\n\n".join(filter(None, (*names.preamble(setup), *blocks))) + "\n"
 
 
 def statements(names: Names, body: Body, columns: Mapping[int, str] = {}) -> list[str]:

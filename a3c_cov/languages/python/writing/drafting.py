@@ -45,7 +45,7 @@ class Draft:
         self._observations: dict[int, Observation] = {}
         self._rows: dict[int, Row] = {}
         self._blurred: set[int] = set()
-        self._written = Written(support={"root": target.plan["location"][1]})
+        self._written = Written()
 
     def finish(self) -> Written:
         """Observe, write and run the tests. Those that fail are weakened once, then left out."""
@@ -156,9 +156,13 @@ class Draft:
             for reason in sorted(row.body.reasons):
                 weakened[reason][module.functions[row.case.test[-1][0]].name] = None
         written.notes = [
-            f"assertions on {', '.join(functions)} are weakened, since values depend on {reason}"
+            f"assertions on {_listed([*functions])} are weakened, since values depend on {reason}"
             for reason, functions in weakened.items()
         ]
+
+
+def _listed(names: list[str], most: int = 4) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
 def _discard(verifier: Future[Connection]) -> None:

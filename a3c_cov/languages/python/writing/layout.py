@@ -74,6 +74,13 @@ class _Respell(ast.NodeTransformer):
         self.generic_visit(node)
         return node
 
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        self.generic_visit(node)
+        if [*map(type, node.args + node.keywords)] == [ast.GeneratorExp]:
+            node.args = [ast.Name(ast.unparse(node.args[0])[1:-1])]
+            node.bare = True  # type: ignore[attr-defined]
+        return node
+
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         self.generic_visit(node)
         simple = _is_simple(node.left) and _is_simple(node.right)
@@ -120,6 +127,12 @@ def _broken(node: ast.expr, indent: str, start: str, end: str) -> list[str]:
             return _broken(value, indent, start + "*", end)
         case ast.Attribute(value=value, attr=name):
             return _broken(value, indent, start, f".{name}{end}")
+        case ast.Call(func=callee, args=[generator]) if hasattr(node, "bare"):
+            return [
+                *_broken(callee, indent, start, "("),
+                inner + ast.unparse(generator),
+                f"{indent}){end}",
+            ]
         case ast.Call(func=callee, args=arguments, keywords=keywords):
             parts = [("", argument) for argument in arguments]
             parts += [(f"{x.arg}=" if x.arg else "**", x.value) for x in keywords]

@@ -16,6 +16,7 @@ from a3c_cov.languages.python.writing.layout import INDENT, fits
 #: Names that mean something in a test function.
 FIXTURES = ("caplog", "capsys", "monkeypatch", "tmp_path")
 _RESERVED = {*FIXTURES, "isolated", "request", *dir(builtins), *keyword.kwlist}
+_UTC = re.compile(r"(?<!\$)\$\{datetime:timezone(\}\.utc\b|\.utc\})")
 # pytest would collect or call these, were they imported by name.
 _COLLECTED = re.compile(r"test|Test|pytest.|(setup|teardown|setUp|tearDown)(_|Module|$)")
 
@@ -25,6 +26,7 @@ class Names:
 
     def __init__(self, plan: dict[str, Any]) -> None:
         self._location = Location(*plan["location"])
+        self._version = tuple(plan["version"])
         self._helpers = {**plan["helpers"], "import_file": LOADER}
         #: By `(module, name)`, where an empty name is the module itself.
         self._local: dict[tuple[str, str], str] = {}
@@ -33,6 +35,8 @@ class Names:
 
     def expand(self, template: str) -> str:
         """Return a template that has no slots as source."""
+        if self._version >= (3, 11):  # linters ask for the newer name
+            template = _UTC.sub("${datetime:UTC}", template)
         return specs.expand(template, lambda index, *_: f"${index}", self._symbol)
 
     def variable(self, wish: str, used: Collection[str]) -> str:
@@ -46,10 +50,12 @@ class Names:
             name = f"{wish}_{number}"
         return name
 
-    def preamble(self) -> list[str]:
-        """Return the blocks of source that stand ahead of the tests."""
+    def preamble(self, setup: str = "") -> list[str]:
+        """Return the blocks that stand ahead of the tests. `setup` follows the first imports."""
+        sections = list(self._imports())
+        sections[1:1] = [setup] if setup else []
         definitions = [text.strip("\n") for text in self._definitions.values()]
-        imports, loads = "\n\n".join(self._imports()), "\n".join(self._loads)
+        imports, loads = "\n\n".join(sections), "\n".join(self._loads)
         if self._location.hidden and loads:
             loader = definitions.pop(list(self._definitions).index("import_file"))
             return [imports, loader, loads, *definitions]

@@ -16,6 +16,14 @@ from a3c_cov.languages.python.writing.layout import INDENT, lay_out
 from a3c_cov.languages.python.writing.names import Names
 
 _CAUTION = "Caution: the attempt was stopped when it was found. Here nothing will stop it."
+_SETUP = """\
+with ${contextlib:}.suppress(OSError):  # it makes the code under test importable
+    ${runpy:}.run_path(${os:}.path.dirname(${os:}.path.abspath(__file__)) + "/../conftest.py")"""
+_START = """\
+if __name__ == "__main__":
+    with ${tempfile:}.TemporaryDirectory() as folder:
+        ${os:}.chdir(folder)
+        reproduce()"""
 
 
 def one_line(plan: dict[str, Any], test: Test) -> str:
@@ -29,18 +37,14 @@ def reproducer(plan: dict[str, Any], test: Test, trace: Trace) -> str:
     lines = [f"${{random:}}.seed({SEED})"] if plan["state"]["seeded"] else []
     lines = [*map(names.expand, lines), *_statements(plan, names, test[: trace.calls])]
     body = [part for line in lines or ["pass"] for part in lay_out(INDENT + line)]
-    start = names.expand(
-        'if __name__ == "__main__":\n'
-        "    with ${tempfile:}.TemporaryDirectory() as folder:\n"
-        "        ${os:}.chdir(folder)\n"
-        "        reproduce()"
-    )
+    start, setup = names.expand(_START), names.expand(_SETUP)
     about = [
         re.sub(r"\s+", " ", f"Repeat a finding in {plan['location'][2]}: {trace.detail}"),
-        "Run it with python, and the folder that the module is imported from on PYTHONPATH.",
+        "Run this file with python. Importing it makes no call.",
         *[_CAUTION] * (trace.status is Status.BLOCKED),
     ]
-    return with_preamble("\n\n".join(about), names, ["\n".join(["def reproduce():", *body]), start])
+    function = "\n".join(["def reproduce():", *body])
+    return with_preamble("\n\n".join(about), names, [function, start], setup)
 
 
 def _statements(plan: dict[str, Any], names: Names, test: Test) -> list[str]:

@@ -29,7 +29,9 @@ class Writer:
 
     def write(self, cases: Sequence[Case], stem: str, deadline: float) -> Written:
         """Write `test_<stem>.py`. A passing file needs every step, whatever the deadline."""
-        return Draft(self.target, cases, f"test_{stem}.py").finish() if cases else Written()
+        written = Draft(self.target, cases, f"test_{stem}.py").finish() if cases else Written()
+        written.support["root"] = self.target.plan["location"][1]
+        return written
 
     def write_seconds(self, tests: int) -> float:
         """Estimate how long `write` takes for this many tests."""
@@ -50,5 +52,5 @@ class Writer:
 
 def support_files(written: Sequence[Written], out: Path) -> dict[str, str]:
     """Return the `conftest.py` for the tests in `out`."""
-    roots = [file.support["root"] for file in written if file.files and "root" in file.support]
+    roots = [file.support["root"] for file in written if "root" in file.support]
     return {"conftest.py": conftest(roots, out)} if roots else {}

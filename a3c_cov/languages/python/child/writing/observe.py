@@ -12,11 +12,11 @@ from . import facts
 from .facts import NONE, OBJECT, Fact, Observation
 from .stage import Stage
 from .templates import parts_of
-from .weaken import agreed, blurred
+from .weaken import agreed, blurred, common
 from .world import World, let_sets_turn
 
-#: From 2001 to 2069. They fall in every month, weekday and part of the day.
-MOMENTS = [978_307_200.25 + step * 93_307_419.37 for step in range(24)]
+#: From 2001 to 2069, in every season, weekday and part of the day. At the first, time stands still.
+MOMENTS = [978_307_200.0 + step * 93_307_419.37 for step in range(24)]
 #: As far ahead of UTC and behind it as any place, in a notation that needs no database.
 ZONES = ("EAST-14", "WEST+11:30DST")
 #: Runs of a test that draws random numbers.
@@ -62,23 +62,23 @@ def settled(stage: Stage, plan: dict[str, Any], test: Any, first: Observation) -
     if "fault" in first:
         return first
     test = test[: len(first["steps"])]
-    observation = _relevant(stage, plan["functions"][test[-1][0]]["role"], test, first)
     drawn = random.getstate()
     again = stage.run(test)
     seen = set(stage.world.seen)
     if not plan["state"]["seeded"] and random.getstate() != drawn:
         seen.add(facts.CHANCE)
     reason = next((cause for cause in (facts.CHANCE, facts.CLOCK) if cause in seen), facts.HISTORY)
-    observation = agreed(observation, again, reason)
+    observation = agreed(first, again, reason)
     for reason, circumstances in _variations(seen):
         stop = time.process_time() + PATIENCE
         for count, changes in enumerate(circumstances):
             if count < 3 or time.process_time() < stop:
                 with stage.world.varied(**changes):
                     observation = agreed(observation, stage.run(test), reason)
-    if facts.MACHINE in seen and "facts" in observation:
-        return blurred(observation, facts.MACHINE)
-    return observation
+    if "fault" in observation or "unsteady" in observation:
+        return observation
+    observation = _relevant(stage, plan["functions"][test[-1][0]]["role"], test, observation)
+    return blurred(observation, facts.MACHINE) if facts.MACHINE in seen else observation
 
 
 def _variations(seen: set[str]) -> Iterator[tuple[str, list[dict[str, Any]]]]:
@@ -106,15 +106,18 @@ def _relevant(stage: Stage, role: str, test: Any, whole: Observation) -> Observa
     receiver = ""
     if role in ("method", "setter", "deleter", "operator"):
         receiver = f"${next(parts_of([whole['slots'][slot][1]]), '')}"
+    # A call that returns nothing, or refuses, is seen by what it leaves alone.
+    mute = result == NONE
     for subject in states:
-        fact, old = found[subject], before.get(subject, NONE)
-        small = fact[0] != OBJECT or len(fact[2][1]) <= SMALL
-        if fact == old:
-            # A call that returns nothing, or refuses, is seen by what it leaves alone.
-            silent = len(found.keys() - states) == 0
-            if not (subject == receiver and result == NONE and (small or silent)):
-                del found[subject]
-        elif not small and old[0] == OBJECT:
-            changed = tuple(part for part in fact[2][1] if part not in old[2][1])
-            found[subject] = (OBJECT, fact[1], ("", changed))
+        form, kind, content = fact = found.pop(subject)
+        old = before.get(subject, NONE)
+        changed = common(fact, old, "") != fact
+        if form == OBJECT and old[:2] == fact[:2] and not content[0]:
+            olds = dict(old[2][1])
+            parts = [x for x in content[1] if common(x[1], olds.get(x[0], NONE), "") != x[1]]
+            if len(content[1]) <= SMALL:
+                parts = [x for x in content[1] if x in parts or x[1][0] != facts.VAGUE]
+            fact = (form, kind, ("", tuple(parts)))
+        if changed or (mute and subject == receiver):
+            found[subject] = fact
     return {**whole, "facts": found}

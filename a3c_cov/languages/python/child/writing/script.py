@@ -17,6 +17,13 @@ Accepts = Callable[[str, Sequence[str]], bool]
 
 _FLAGS = ("True", "False", "None")
 _NUMBER = re.compile(r"-?\d[\d_.e-]*")
+_NEEDLESS = (
+    (r"\b[a-z]+s=0, |, [a-z]+s=0(?=\))", ""),
+    (r"\([a-z]+s=0\)", "(0)"),
+    (r" \+ \$\{datetime:timedelta\}\(0\)$", ""),
+    (r"^(\$\{datetime:datetime\}\(\d+, \d+, \d+(?:, \d+)*?)(?:, 0)*(?:, None)?\)$", r"\1)"),
+    (r"^(\$\{datetime:datetime\}\(\d+, \d+, \d+(?:, [\d_]+)*?)(?:, 0)*, \$", r"\1, tzinfo=$"),
+)
 _SLOT = re.compile(r"\$\d+")
 
 
@@ -77,7 +84,7 @@ class Script:
                 raise NothingAliveError
             return f"${slots[-1 - value % len(slots)]}"
         if form == "record":
-            return fill(spec["template"], self._parts(spec, value))
+            return _tidied(fill(spec["template"], self._parts(spec, value)))
         if form == "call":
             return self._call(spec, self._parts(spec, value), outermost=False)
         if form not in ("seq", "keyed"):
@@ -145,6 +152,14 @@ class Script:
         if outermost:
             self.spellings[plain] = spelled
         return plain if outermost else spelled
+
+
+def _tidied(template: str) -> str:
+    """Leave out the parts of a date or duration that are zero, as a person would."""
+    if template.startswith("${datetime:"):
+        for pattern, shorter in _NEEDLESS:
+            template = re.sub(pattern, shorter, template)
+    return template
 
 
 def _first_unclear(names: Sequence[str], arguments: Sequence[str]) -> int:

@@ -19,7 +19,7 @@ from ..objects import Kinds
 from ..session import Session
 from ..state import State
 from ..symbols import Symbols
-from . import facts
+from . import facts, standard
 from .capture import Capture
 from .facts import Fact, Observation
 from .script import Script
@@ -34,7 +34,6 @@ MAX_FILES, MAX_FILE_BYTES = 3, 2000
 #: An earlier call's result is asserted if its description is no longer than this.
 MAX_ASIDE = 300
 
-_IMMUTABLE = (type(None), bool, int, float, str, bytes)
 _RAISE = dis.opmap["RAISE_VARARGS"]
 
 
@@ -114,7 +113,7 @@ class Stage:
             try:
                 for argument in range(len(run.values), slot):
                     run.values.append(self._evaluate(run, script.slots[argument][1]))
-                    if type(run.values[-1]) not in _IMMUTABLE:
+                    if not standard.is_immutable(run.values[-1]):
                         run.watched.append(argument)
                 if last and short:
                     return

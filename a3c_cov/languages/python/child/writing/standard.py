@@ -103,6 +103,13 @@ def _name(cls: type) -> str:
     return f"{str(cls.__module__).partition('.')[0]}.{cls.__name__}"
 
 
+def is_immutable(value: Any) -> bool:
+    """Tell whether it is certain that no call can change the value."""
+    return (
+        type(value) in (type(None), bool, int, float, str, bytes) or _name(type(value)) in _EQUALS
+    )
+
+
 def equal(value: Any) -> str | None:
     """Return the template of an equal object, for a value that has no parts worth naming."""
     write = _EQUALS.get(_name(type(value)))

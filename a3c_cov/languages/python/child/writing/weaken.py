@@ -55,6 +55,8 @@ def common(one: Fact, other: Fact, reason: str) -> Fact:
         return (PAIRS, kind, _common_parts(content, other[2], reason))
     if form == other[0] == OBJECT:
         parts = _common_parts(content[1], other[2][1], reason)
+        if content[0].endswith("($0)") and parts and parts[0][1][0] == VAGUE:
+            return facts.vague(kind, reason)  # a `UUID` or `Path` is no more than its one part
         return (OBJECT, kind, (content[0] if len(parts) == len(content[1]) else "", parts))
     # Two process numbers or dates are mostly of one length, but not always.
     steady = reason in (facts.CHANCE, facts.HASHES) and (kind != "str" or reason == facts.CHANCE)
