@@ -71,6 +71,8 @@ class Checkpoint:
     archives: dict[str, SavedArchive] = field(default_factory=dict)
     #: Plain data that a trainer keeps for itself.
     extra: dict[str, Any] = field(default_factory=dict)
+    #: Evolution's other parents, beside the elite in `weights`.
+    parents: list[Floats] = field(default_factory=list)
 
     def save(self, path: Path) -> None:
         """Write the file, atomically."""
@@ -84,6 +86,7 @@ class Checkpoint:
         if self.optimiser:
             header["updates"] = self.optimiser.updates
             arrays |= {"adam/mean": self.optimiser.mean, "adam/variance": self.optimiser.variance}
+        arrays |= {f"parents/{rank}": vector for rank, vector in enumerate(self.parents)}
         save_arrays(path, header, arrays)
 
     @classmethod
@@ -97,8 +100,9 @@ class Checkpoint:
                 self.archives[name] = SavedArchive(
                     **saved | {"tests": [*from_json(saved["tests"])]}
                 )
+            shape = self.weights.vector.shape
+            self.parents = [a.reshape(shape) for n, a in arrays.items() if n.startswith("parents/")]
             if "updates" in header:
-                shape = self.weights.vector.shape
                 mean, variance = (arrays[f"adam/{n}"].reshape(shape) for n in ("mean", "variance"))
                 self.optimiser = Optimiser(mean, variance, int(header["updates"]))
         except (AttributeError, KeyError, TypeError, ValueError) as error:

@@ -6,13 +6,13 @@ few of its functions again from nothing, on a small budget. What that finds is p
 
 import contextlib
 import time
-from collections import OrderedDict
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
 from a3c_cov.core.language import Runner, Subject
+from a3c_cov.learn.runners import Runners
 from a3c_cov.search.campaign import Budget, Campaign
 from a3c_cov.search.choosers import Chooser
 from a3c_cov.search.driver import Step, steps
@@ -32,7 +32,6 @@ _STAY_STEPS, _STAY_SECONDS = 500, 1.0
 _SLICE_SECONDS = 0.5
 #: The share of time for the files' own campaigns, while they progress and once they have stalled.
 _SHARE, _STALLED_SHARE, _STALLED_SECONDS = 0.7, 0.25, 3.0
-_MAX_RUNNERS = 12
 
 
 @dataclass(eq=False)
@@ -64,6 +63,17 @@ def practice_campaign(task: Task, budget: Budget, rng: Random) -> Campaign:
     return Campaign(task.campaign.graph, budget, set(functions[first:][:_PRACTICE_FUNCTIONS]))
 
 
+def practice_turns(task: Task, taken: Iterator[Step]) -> Iterator[Turn]:
+    """Yield a practice run's steps, passing what they cost and find to the file's own campaign."""
+    for step in taken:
+        with task.campaign.lock:
+            task.campaign.reserve(step.episode.aim.function, step.outcome.executed)
+            for entry, news in step.outcome.runs:
+                if news.goals or news.vectors:
+                    task.campaign.record(entry)
+        yield Turn(task, step)
+
+
 @dataclass
 class Schedule:
     """One worker's children, and the order in which it takes episodes."""
@@ -82,10 +92,13 @@ class Schedule:
                 with contextlib.closing(task.subject.start()) as runner:
                     yield from self._turns(task, task.campaign, runner, self.deadline)
 
-    def mixed(self, own: bool) -> Generator[Turn, None, None]:
-        """Practise until the deadline; with `own`, in turn with the files' own campaigns."""
-        runners: OrderedDict[Task, Runner] = OrderedDict()
-        lanes = {self._lane(): 0.0 for _ in range(_LANES)}
+    def mixed(self, own: bool, *given: Generator[Turn, None, None]) -> Generator[Turn, None, None]:
+        """Practise until the deadline; with `own`, in turn with the files' own campaigns.
+
+        A trainer that plans its own practice runs gives its own lanes.
+        """
+        runners = Runners()
+        lanes = dict.fromkeys(given or [self._lane() for _ in range(_LANES)], 0.0)
         credit = 0.0
         try:
             while self._has_time():
@@ -104,7 +117,7 @@ class Schedule:
                     credit += spent * (share or 1.0)
                 credit = 0.0
         finally:
-            for item in (*lanes, *runners.values()):
+            for item in (*lanes, runners):
                 item.close()  # type: ignore[attr-defined]
 
     def _has_time(self) -> bool:
@@ -117,14 +130,10 @@ class Schedule:
         task = min(open_tasks, key=lambda t: t.campaign.stalled_for() + self.rng.random() / 4)
         return task, _SHARE if task.campaign.stalled_for() < _STALLED_SECONDS else _STALLED_SHARE
 
-    def _slice(self, task: Task, runners: OrderedDict[Task, Runner]) -> Iterator[Turn]:
-        if task not in runners:
-            if len(runners) == _MAX_RUNNERS:
-                runners.popitem(last=False)[1].close()
-            runners[task] = task.subject.start()
-        runners.move_to_end(task)
+    def _slice(self, task: Task, runners: Runners) -> Iterator[Turn]:
+        runner = runners.of(task.subject)
         end = time.monotonic() + _SLICE_SECONDS
-        return self._turns(task, task.campaign, runners[task], lambda: min(end, self.deadline()))
+        return self._turns(task, task.campaign, runner, lambda: min(end, self.deadline()))
 
     def _turns(
         self, task: Task, campaign: Campaign, runner: Runner, deadline: Callable[[], float]
@@ -145,13 +154,9 @@ class Schedule:
         (budget,) = self.rng.choices(list(_BUDGETS), list(_BUDGETS.values()))
         campaign, stay = practice_campaign(task, budget, self.rng), 0.1
         runner.forget()
-        for turn in self._turns(task, campaign, runner, self.deadline):
+        taken = steps(campaign, runner, self.chooser, self.rng, self.deadline)
+        for turn in practice_turns(task, taken):
             outcome = turn.step.outcome
-            with task.campaign.lock:
-                task.campaign.reserve(turn.step.episode.aim.function, outcome.executed)
-                for entry, news in outcome.runs:
-                    if news.goals or news.vectors:
-                        task.campaign.record(entry)
             yield turn
             stay += max(1 / _STAY_STEPS, outcome.seconds / _STAY_SECONDS)
             if outcome.ended and stay > 3:

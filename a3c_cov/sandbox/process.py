@@ -19,6 +19,8 @@ KEPT_OUTPUT = 1 << 16
 
 # The kernel ends a child when the *thread* that started it ends, so one thread starts them all.
 _starter = ThreadPoolExecutor(1, thread_name_prefix="sandbox")
+# A forked copy of this process, such as a vector environment's worker, lacks that thread.
+os.register_at_fork(after_in_child=lambda: ThreadPoolExecutor.__init__(_starter, 1, "sandbox"))
 
 
 @dataclass(frozen=True)
