@@ -101,7 +101,14 @@ class Written:
     support: dict[str, str] = field(default_factory=dict)
 
 
-class Runner(Protocol):
+class Tracer(Protocol):
+    """Runs whole tests."""
+
+    def trace(self, tests: Sequence[Test]) -> list[Trace]:
+        """Run each test and return every trace. This leaves the memory of news as it is."""
+
+
+class Runner(Tracer, Protocol):
     """A long-lived child that runs tests, for one thread at a time.
 
     Whatever the target does comes back as a trace; a child that died is replaced. Every test
@@ -110,9 +117,6 @@ class Runner(Protocol):
 
     def burst(self, burst: Burst) -> BurstResult:
         """Run the variants of a test, and return the best and the news."""
-
-    def trace(self, tests: Sequence[Test]) -> list[Trace]:
-        """Run each test and return every trace. This leaves the memory of news as it is."""
 
     def forget(self) -> None:
         """Treat everything as news again."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from random import Random
 
-from a3c_cov.core.language import Runner
+from a3c_cov.core.language import Tracer
 from a3c_cov.core.program import Goal, Module, Site, SiteKind
 from a3c_cov.core.values import Test, replaced
 from a3c_cov.search.archive import Entry
@@ -29,7 +29,7 @@ _OTHER = (Move.SWITCH, Move.INSERT, Move.REPLACE, Move.DELETE, Move.COPY, Move.A
 
 
 def boundary_entries(
-    campaign: Campaign, runner: Runner, rng: Random, executions: int, deadline: float
+    campaign: Campaign, runner: Tracer, rng: Random, executions: int, deadline: float
 ) -> dict[Goal, Entry]:
     """Return, for outcomes of `<`, `<=`, `>` and `>=`, a clean test right beside the bound."""
     module, covered = campaign.module, campaign.archive.covered
@@ -92,7 +92,7 @@ def _closing_trials(editor: Editor, position: Position) -> Iterator[tuple[Slot, 
 
 
 def _closest(
-    runner: Runner,
+    runner: Tracer,
     module: Module,
     goal: Goal,
     position: Position,
