@@ -15,8 +15,10 @@ from a3c_cov.languages.c.findings import Locator
 from a3c_cov.languages.c.inputs.objects import Plan
 from a3c_cov.languages.c.inputs.plans import guessed_plan, plan_of
 from a3c_cov.languages.c.loading import Loaded
+from a3c_cov.languages.c.mutation.mutator import Mutator
 from a3c_cov.languages.c.runner import Launch, Runner
 from a3c_cov.languages.c.target import Target
+from a3c_cov.languages.c.writing.writer import Writer
 
 
 class Subject:
@@ -58,9 +60,7 @@ class Subject:
             ]
 
     @cached_property
-    def _writer(self) -> "Writer":
-        from a3c_cov.languages.c.writing.writer import Writer
-
+    def _writer(self) -> Writer:
         return Writer(self.target)
 
     def show(self, test: Test) -> str:
@@ -79,10 +79,8 @@ class Subject:
         """Return, by file name, a program that repeats a finding."""
         return self._writer.reproducer(test, trace, stem)
 
-    def mutator(self, deadline: float) -> "Mutator":
+    def mutator(self, deadline: float) -> Mutator:
         """Return the file's mutants, ready to run."""
-        from a3c_cov.languages.c.mutation.mutator import Mutator
-
         return Mutator(self.target, deadline)
 
     def existing(self, suite: Path, deadline: float) -> Existing:

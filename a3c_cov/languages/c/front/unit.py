@@ -157,3 +157,9 @@ class Unit(Scope):
     def body_size(self, name: str) -> int:
         """Return the number of tokens in a function's body, without parsing it."""
         return sum(item.span[1] - item.body for item in self._declaring.get(name, ()) if item.body)
+
+    def body_names(self, name: str) -> set[str]:
+        """Return the file-scope names among the tokens of a definition, without parsing it."""
+        spans = [item.span for item in self._declaring.get(name, ())]
+        found = {text for first, last in spans for text in self.tokens.texts[first:last]}
+        return found & self._declaring.keys()
