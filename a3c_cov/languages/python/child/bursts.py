@@ -11,8 +11,9 @@ from typing import Any
 from . import codes
 from .digest import Layout
 from .distance import distance, operand
-from .execute import STEPS, UNFINISHED, Executor, Run
+from .execute import STEPS, Executor, Run
 from .hints import Hint, Listener
+from .patience import Patience, is_unfinished
 from .probes import Entry
 
 #: A burst ends early after this many steps, or this many runs that did not finish.
@@ -20,8 +21,6 @@ MAX_STEPS = 200_000
 MAX_HANGS = 2
 #: The backstop for work that passes no probes.
 MAX_SECONDS = 1.0
-#: Second tries with more patience that may fail, for each function.
-MAX_RETRIES = 2
 #: Evaluations of one condition in one run that are measured.
 MAX_READINGS = 48
 
@@ -40,8 +39,7 @@ class Bursts:
         self._listener = listener
         #: Shared with the parent, which learns from it which run ended this process.
         self._progress = progress
-        self._retries: Counter[int] = Counter()
-        self._trace_retries: Counter[int] = Counter()
+        self._patience = Patience(executor, layout.kinds)
         self._runs: Counter[int] = Counter()
         self.forget()
 
@@ -62,8 +60,8 @@ class Bursts:
         for index, test in enumerate(tests):
             self._progress[0] = index
             run = self._executor.run(test)
-            if run.cause.startswith(UNFINISHED):
-                run = self._retry(test, run, self._trace_retries)
+            if is_unfinished(run):
+                run = self._patience.in_trace(test, run)
             traces.append(self._report(run, False, ()))
             if self._executor.spoiled or _clock() > deadline:
                 break
@@ -89,8 +87,9 @@ class Bursts:
             if run.status >= codes.HANG:
                 hangs += 1
                 steps += STEPS
-                if run.cause.startswith(UNFINISHED) and not run.digest.covered <= self._seen[1]:
-                    run = self._retry(test, run, self._retries)
+                if is_unfinished(run):
+                    novel = not run.digest.covered <= self._seen[1]
+                    run = self._patience.in_search(test, run, novel)
             steps += run.steps
             tier = _TIERS[run.status]
             missed = run.digest.missed
@@ -115,15 +114,6 @@ class Bursts:
         if best[1] not in traces:
             traces[best[1]] = self._report(best[2], False, ())
         return index + 1, traces, best[1], steps
-
-    def _retry(self, test: Any, run: Run, failures: Counter[int]) -> Run:
-        """Give an unfinished run more time, unless that has proved useless for its function."""
-        function = test[run.calls - 1][0]
-        if failures[function] >= MAX_RETRIES or self._executor.spoiled:
-            return run
-        again = self._executor.run(test, patient=True)
-        failures[function] += again.status >= codes.HANG
-        return again
 
     def _measure(self, log: list[Entry], goals: Collection[Any]) -> dict[Any, Entry | Any]:
         """Return `(distance, left, right)` at the closest evaluation for each goal."""

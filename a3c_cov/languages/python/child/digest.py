@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from . import codes
-from .probes import TICK
+from .probes import ROUND, TICK
 
 _END = -1
 
@@ -18,7 +18,9 @@ class Layout:
     def __init__(self, kinds: Sequence[int], decisions: Sequence[Any]) -> None:
         self.kinds = kinds
         #: Logged to show that a site was reached, or work done, but not goals.
-        self.marks = {TICK} | {2 * site for site, kind in enumerate(kinds) if kind in codes.ONE_WAY}
+        self.marks = {TICK, ROUND} | {
+            2 * site for site, kind in enumerate(kinds) if kind in codes.ONE_WAY
+        }
         #: By goal: its decision, its condition's place there, its bit, and the next place.
         self.moves: dict[int, tuple[int, int, int, int]] = {}
         for index, shape in enumerate(decisions):
@@ -78,7 +80,7 @@ class Digest:
         """Work out `covered` and `missed`."""
         marks = self._layout.marks
         self.covered = frozenset(self.counts.keys() - marks)
-        others = {goal ^ 1 for goal in self.counts if goal != TICK}
+        others = {goal ^ 1 for goal in self.counts if goal >= 0}
         self.missed = frozenset(others - self.covered - marks)
         self._open.clear()
 

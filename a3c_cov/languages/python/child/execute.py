@@ -22,8 +22,8 @@ from .state import State
 
 #: Probes that a run may pass, and processor seconds that it may take: at first, and when there is
 #: reason to be patient.
-STEPS, PATIENT_STEPS = 12 * CHUNK, 600 * CHUNK
-SECONDS, PATIENT_SECONDS = 0.05, 1.0
+STEPS, PATIENT_STEPS = 12 * CHUNK, 250 * CHUNK
+SECONDS, PATIENT_SECONDS = 0.05, 0.6
 #: Log entries of a long run whose operands are kept.
 MAX_KEPT = 2 * CHUNK
 MAX_PATHS = 20_000
@@ -31,13 +31,24 @@ UNFINISHED = "does not finish"
 
 _RAISE = {dis.opmap[name] for name in ("RAISE_VARARGS", "RERAISE")}
 _MISMATCHES = (TypeError, AttributeError)
+_NONE: frozenset[int] = frozenset()
 _goal_of = itemgetter(0)
 
 
 class Run:
     """How one test went."""
 
-    __slots__ = ("calls", "cause", "detail", "digest", "log", "outcome", "status", "steps")
+    __slots__ = (
+        "calls",
+        "cause",
+        "detail",
+        "digest",
+        "last_goals",
+        "log",
+        "outcome",
+        "status",
+        "steps",
+    )
 
     status: int
     calls: int
@@ -48,6 +59,8 @@ class Run:
     digest: Digest
     log: list[Entry]
     steps: int
+    #: What it passed last, if it ran out of steps.
+    last_goals: frozenset[int]
 
 
 class Recorder:
@@ -67,13 +80,14 @@ class Recorder:
     def take(self, run: Run) -> None:
         """Move what has been logged into `run`."""
         if self._long is not None:
+            run.last_goals = frozenset(map(_goal_of, self.log if len(self.log) >= CHUNK else ()))
             self._absorb()
             run.digest, run.log, run.steps = self._long, self._kept, self._steps
             run.digest.finish()
             self._long, self._kept, self._steps = None, [], 0
             return
         run.log = log = self.log[:]
-        run.steps = len(log)
+        run.steps, run.last_goals = len(log), _NONE
         self.log.clear()
         path = tuple(map(_goal_of, log))
         if (digest := self._paths.get(path)) is None:
@@ -146,6 +160,7 @@ class Executor:
         self._threads = threading.active_count()
         self._watchdog = Watchdog(guard)
         self._watchdog.start()
+        guard.move_down()
         #: A thread of the target's is still running, so this process must be replaced.
         self.spoiled = False
 

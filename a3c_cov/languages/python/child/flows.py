@@ -68,7 +68,7 @@ class Sources:
 
 
 class Flows:
-    """A function's assignments. Their order is ignored, and the enclosing test counts as a source."""
+    """A function's assignments. Order is ignored, and the enclosing test counts as a source."""
 
     def __init__(self, function: FunctionNode) -> None:
         self._assigned: dict[str, Sources] = {}

@@ -118,7 +118,7 @@ class _Input(io.TextIOBase):
 
 
 class Guard:
-    """Watches the target while `active`. The working folder is the only place that it may change."""
+    """Watches the target while `active`. It may change nothing but its working folder."""
 
     def __init__(self) -> None:
         self.active = False
@@ -194,6 +194,11 @@ class Guard:
         self._folder, self._environment = folder, dict(os.environ)
         if "tempfile" in sys.modules:
             vars(sys.modules["tempfile"])["tempdir"] = None
+
+    def move_down(self) -> None:
+        """Leave the import's folder: under pytest, a path that was fixed then is the user's."""
+        os.makedirs(folder := os.path.join(self._folder, "run"), exist_ok=True)
+        self.move_to(folder)
 
     def stop(self, status: int, detail: str, cause: str = "") -> NoReturn:
         """Record a fault, and end the run."""

@@ -14,7 +14,7 @@ from . import codes
 from .flows import Flows, Sources
 from .neutral import NeutralTree
 from .outline import FUNCTION_NODES, Definition, last_name
-from .probes import BOTH, PREFIX, TESTED, TICK, VALUE
+from .probes import BOTH, PREFIX, ROUND, TESTED, TICK, VALUE
 
 #: A site's index, `("not", shape)`, `("and", shape, ...)` or `("or", shape, ...)`; `None` if empty.
 Shape = Any
@@ -232,7 +232,7 @@ class _Rewriter(ast.NodeTransformer):
     def visit_comprehension(self, node: ast.comprehension) -> ast.comprehension:
         node.iter = self.visit(node.iter)
         tests = [self._decision(test, TESTED)[0] for test in node.ifs]
-        node.ifs = tests or [_probe("hit", node.iter, TICK)]
+        node.ifs = tests or [_probe("hit", node.iter, ROUND)]
         return node
 
     def visit_BoolOp(self, node: ast.expr) -> ast.expr:

@@ -18,10 +18,11 @@ from typing import Any
 from . import constants, loading, outline
 from .flows import Sources
 from .inputs.catalogue import ENVIRONMENT, Catalogue
-from .inputs.forms import CONSTRUCTORS
+from .inputs.forms import CONSTRUCTORS, REPLACED
 from .inputs.given import precondition
 from .inputs.scopes import File, Project
 from .outline import Definition
+from .results import declared_manner
 from .session import Session
 from .state import StateFinder
 from .symbols import member
@@ -63,7 +64,6 @@ def plan(
     project = Project(target, path, loading.project_prefix(location))
     with session.guard.importing():  # types may need more of the user's modules
         facts = _Description(session, project, (examples, factories), preconditions).facts(made)
-    session.guard.reset()
     session.recorder.discard()
     return made, facts
 
@@ -90,6 +90,8 @@ class _Description:
         self._by_name: dict[str, list[int]] = {}
         for index, definition in enumerate(self._definitions):
             name = definition.node.name
+            if self._catalogue.entries[index].form.reason == REPLACED:
+                continue
             for key in (name, definition.owner.rpartition(".")[2])[: 1 + (name in CONSTRUCTORS)]:
                 self._by_name.setdefault(key, []).append(index)
 
@@ -153,9 +155,10 @@ class _Description:
     def _planned(self, index: int) -> dict[str, Any]:
         name, form, guessed = self._catalogue.entries[index]
         planned = {"name": name, "line": 0, "role": form.role, "signature": form.signature}
-        planned.update(yields=self._catalogue.yields(index), guessed=guessed, raises=[])
+        planned.update(yields=self._catalogue.yields(index), guessed=guessed, raises=[], manner="")
         if index < len(self._definitions):
             definition = self._definitions[index]
+            planned["manner"] = declared_manner(definition)
             planned.update(line=definition.node.lineno, raises=self._documented_errors(definition))
             if (condition := self._precondition(index)) and form.signature is not None:
                 self._catalogue.table.specs[form.signature]["precondition"] = self._lambda(

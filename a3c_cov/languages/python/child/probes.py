@@ -11,8 +11,8 @@ from typing import Any, Callable
 
 #: Probes live in `builtins` under this prefix, so the target's own namespace stays as it is.
 PREFIX = "_a3c_"
-#: Logged where work must be counted but nothing is decided.
-TICK = -1
+#: Logged where work must be counted but nothing is decided: in `while True`, in a comprehension.
+TICK, ROUND = -1, -2
 #: The log is handed over whenever it has grown to this length.
 CHUNK = 1024
 
@@ -50,6 +50,13 @@ class _Box:
 
     def __bool__(self) -> bool:
         return self.truth
+
+
+def _has_plain_truth(kind: type) -> bool:
+    """Tell whether asking for a value's truth runs none of the target's code, and cannot fail."""
+    if kind.__module__ == "numpy":
+        return kind.__name__ in ("bool", "bool_")
+    return kind.__module__ in ("re", "builtins")
 
 
 def make_probes(
@@ -101,11 +108,7 @@ def make_probes(
             outcome = bool(result)
             add((goal + outcome, left, right))
             return outcome if use == TESTED else _Box(result, outcome)
-        elif (
-            result is None
-            or type(result).__module__ in ("re", "builtins")
-            or (type(result).__module__ == "numpy" and type(result).__name__ in ("bool", "bool_"))
-        ):
+        elif _has_plain_truth(type(result)):
             add((goal + bool(result), left, right))
         return result
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import sys
 import types
@@ -10,6 +11,7 @@ from itertools import islice
 from typing import Any
 
 from .guard import Guard
+from .outline import Definition, own_nodes
 
 #: Items taken from an iterator.
 MAX_ITEMS = 100
@@ -71,6 +73,16 @@ def manner_of(kind: type) -> str:
         return _MANNERS[kind]
     lazy = kind.__module__ in ("builtins", "itertools") and issubclass(kind, Iterator)
     return "iterator" if lazy else ""
+
+
+def declared_manner(definition: Definition) -> str:
+    """Return how a function's result is finished, as far as its `def` shows."""
+    waits = isinstance(definition.node, ast.AsyncFunctionDef)
+    if any(name.endswith("contextmanager") for name in definition.decorators):
+        return "async manager" if waits else "manager"
+    if any(isinstance(node, (ast.Yield, ast.YieldFrom)) for node in own_nodes(definition.node)):
+        return "stream" if waits else "iterator"
+    return "awaitable" if waits else ""
 
 
 class Finisher:

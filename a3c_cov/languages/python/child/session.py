@@ -58,6 +58,7 @@ class Session:
         extend_path(location, self.search_path)
         self.module = import_target(location, code, self.guard)
         self.recorder.discard()
+        self.guard.used_files = False  # what the import wrote is part of the initial state
         self.guard.reset()
 
     @cached_property

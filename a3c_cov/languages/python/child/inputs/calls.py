@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ..symbols import MISSING
+from ..symbols import MISSING, member
 from .scopes import Kind, Project, Scope
 from .signs import note_library_call
 from .uses import AT, EACH, ITEM, KEY, KEYED, RESULT, Use
@@ -62,7 +62,7 @@ class Calls:
             result.vote(thing, 2.0)
         return result
 
-    def known_method(self, method: Any, name: str, arguments: list[Use], keywords: Keywords) -> Use:
+    def known_method(self, method: Any, arguments: list[Use], keywords: Keywords) -> Use:
         """Return the result of a method that is called on its own instance."""
         scope = self._project.written(method)
         return self._link(scope, arguments, keywords) if scope else Use()
@@ -78,6 +78,9 @@ class Calls:
         """Return the result of a method of a value whose class is not known."""
         if name not in _BUILT_IN or any(map(self._project.holds, holder.votes)):
             self.overrides(name, arguments, keywords)
+        for source in (holder, *holder.sources[:MAX_NAMESAKES]):
+            for kind in filter(self._project.holds, source.votes):
+                self.known_method(member(kind, name), arguments, keywords)
         if name in ("get", "pop", "setdefault") and arguments:
             item = self.looked_up(holder, arguments[0])
             item.marks.add("optional")
@@ -187,6 +190,9 @@ class Calls:
             mapped = self.call(first, [item] * (1 + (name == "reduce")), {})
             result.parts[EACH] = item if name == "filter" else mapped
             return result
+        if name in ("dict", "OrderedDict", "copy", "deepcopy"):
+            first.vote(dict if "ict" in name else Any)
+            return self.alike(first)
         if name == "range":
             result.part(EACH).vote(int, 2.0)
             note_library_call(name, "", arguments)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import datetime
 import enum
 import inspect
 from collections.abc import Mapping, Sequence
@@ -63,10 +64,12 @@ class Catalogue:
             reader.read_loose(body)
         attributes = (x.attr for x in ast.walk(target.tree) if isinstance(x, ast.Attribute))
         clocked = any(name in _CLOCKS for name in attributes)
-        self._shapes = Shapes(table, project, Library(table, clocked))
+        stock = Library(table, clocked)
+        self._shapes = Shapes(table, project, stock)
         self._signatures = Signatures(table, self._shapes, reader)
         self._shapes.given = Given(table, project, self._signatures).makers(*given)
         self._classes = Classes(table, project, self._shapes, self._signatures)
+        stock.zones = lambda: self._classes.earlier(datetime.tzinfo)
         self._forms = Forms(table, project, self._shapes, self._signatures, self._classes)
         self.entries: list[Entry] = []
         self._guesses = 0

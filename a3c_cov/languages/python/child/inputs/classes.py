@@ -21,6 +21,7 @@ from .uses import Evidence, Use
 MAX_FOREIGN = 48
 MAX_SUBCLASSES = 24
 
+_FACTORIES = ("from", "parse", "create", "of")
 _BUILT_IN_BASES = (str, bytes, int, float, dict, list, set, frozenset, tuple)
 
 
@@ -71,6 +72,10 @@ class Classes:
     def below(self, kind: type) -> list[Concrete]:
         """Return the target's concrete classes whose instances are of `kind`."""
         return [made for made in self.concrete if kind in made.kind.__mro__]
+
+    def earlier(self, kind: type) -> int | None:
+        """Return the spec of an earlier instance of a class, if the target has such a class."""
+        return self.ref(classes) if (classes := self.below(kind)) else None
 
     def instances(self, kind: type) -> int | None:
         """Return the spec of an instance of a class or its subclasses, if one can be made."""
@@ -124,8 +129,8 @@ class Classes:
                 members.append((self.constructor(made), 1.0))
                 if self._project.holds(made.kind) and (adjusted := self.adjusted(made)):
                     members.append((adjusted, 1.5))
-            if earlier := self.below(kind):
-                members.append((self.ref(earlier), 0.4 * len(members)))
+            if earlier := self.earlier(kind):
+                members.append((earlier, 0.4 * len(members)))
             members += self._ready_made(kind, len(members))
             self._table.specs[index].update(
                 members=[m for m, _ in members], weights=[w for _, w in members]
@@ -140,12 +145,10 @@ class Classes:
         found = [(self._table.choice(templates), 0.5 * rivals)] if templates else []
         owner = self._symbols.of(kind)
         for name, method in vars(kind).items() if owner else ():
-            if isinstance(method, classmethod) and name.startswith(
-                ("from", "parse", "create", "of")
-            ):
-                if scope := self._project.written(method):
-                    parts = self._signatures.parts(scope)
-                    found.append((self._signatures.call(f"{owner}.{name}", parts, scope), 0.5))
+            makes = isinstance(method, classmethod) and name.startswith(_FACTORIES)
+            if makes and (scope := self._project.written(method)):
+                parts = self._signatures.parts(scope)
+                found.append((self._signatures.call(f"{owner}.{name}", parts, scope), 0.5))
         return found
 
     def _defined(self, scope: ast.AST, prefix: str) -> dict[type, None]:

@@ -51,6 +51,7 @@ OPERATORS = {
 _EXITS = {"__exit__": "${:within}($0, $1)", "__aexit__": "${:within_async}($0, $1)"}
 _NAMED_BY_TEXT = ("__getattr__", "__setattr__", "__delattr__", "__format__")
 CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "__attrs_post_init__")
+REPLACED = "another definition takes its place"
 
 
 class Form(NamedTuple):
@@ -90,11 +91,13 @@ class Forms:
         if definition.parent >= 0:
             return self._closure(definition, scope)
         path = _mangled(definition)
+        if self._target.symbols.find(path) is MISSING:
+            path = self._alias(definition, scope) or path
         live = self._target.symbols.find(path)
         if live is MISSING:
             return _skipped("it is not defined once the module has been imported")
         if self._is_replaced(definition, live):
-            return _skipped("another definition takes its place")
+            return _skipped(REPLACED)
         if scope.owner is not None:
             return self._member(definition, scope, scope.owner, path.rpartition(".")[2])
         template = self._target.symbols.own(path)
@@ -195,6 +198,13 @@ class Forms:
             return _skipped("it is local to another function")
         receiver = self._table.add(form="ref", kind=CLOSURE + definition.name)
         return self._call("closure", "$0", scope, receiver)
+
+    def _alias(self, definition: Definition, scope: Scope) -> str | None:
+        """Return another dotted name of a function whose own has been deleted."""
+        names = vars(scope.owner or self._target.symbols.module)
+        functions = ((name, x) for name, x in names.items() if inspect.isfunction(x))
+        found = next((name for name, x in functions if self._project.written(x) is scope), None)
+        return f"{definition.owner}.{found}" if found and definition.owner else found
 
     def _is_replaced(self, definition: Definition, live: Any) -> bool:
         if inspect.isbuiltin(live) or (

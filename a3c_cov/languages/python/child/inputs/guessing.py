@@ -120,9 +120,9 @@ def _fit(kind: type, evidence: Evidence) -> float:
         return LACKING
     if not issubclass(kind, Sequence):
         return 1.0
-    if "__getitem__" in evidence.needs:
-        if (evidence.keys(KEYED) and kind is not str) or _leans(evidence.part(KEY), (str,)):
-            return LACKING
+    keyed = (evidence.keys(KEYED) and kind is not str) or _leans(evidence.part(KEY), (str,))
+    if keyed and "__getitem__" in evidence.needs:
+        return LACKING
     items = evidence.items()
     if kind is str and items.roots:
         odd = any(name not in attributes(str) for name in items.needs)

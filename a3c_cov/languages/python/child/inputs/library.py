@@ -69,6 +69,8 @@ class Library:
     def __init__(self, table: Table, clocked: bool) -> None:
         self._table = table
         self._clocked = clocked
+        #: The spec of the target's own time zones, if it has any.
+        self.zones: Callable[[], int | None] = lambda: None
         self._recipes: dict[str, Callable[[], int]] = {
             name: recipe
             for names, recipe in self._all().items()
@@ -136,7 +138,7 @@ class Library:
             "urllib.ParseResult": made("${urllib.parse:urlparse}($0)", *formats.URLS),
             "urllib.SplitResult": made("${urllib.parse:urlsplit}($0)", *formats.URLS),
             "io.StringIO io.TextIOBase io.TextIOWrapper typing.TextIO": text_file,
-            "io.BytesIO io.BufferedIOBase io.BufferedReader io.RawIOBase typing.BinaryIO": byte_file,
+            "io.BytesIO io.BufferedIOBase io.BufferedReader typing.BinaryIO": byte_file,
             "io.IOBase typing.IO": lambda: table.either(text_file(), byte_file()),
             "random.Random": lambda: table.record("${random:Random}($0)", table.integer(0, 999)),
             "logging.Logger": made("${logging:getLogger}($0)", "test"),
@@ -172,10 +174,11 @@ class Library:
     def _datetime(self) -> int:
         table, names = self._table, (*_DATE, *_TIME, "microsecond", "tzinfo")
         timed = self._day() + self._clock()
+        zoned = 0.5 if self.zones() is None else 2.0
         exact = [*timed, table.integer(0, 999_999), table.either(self._zone(), table.none)]
         members = [
             (self._moment("datetime", names[: len(parts)], parts, settle="date"), weight)
-            for parts, weight in ((timed, 1.0), (exact, 0.5), (self._day(1, 9999), 0.15))
+            for parts, weight in ((timed, 1.0), (exact, zoned), (self._day(1, 9999), 0.15))
         ]
         if self._clocked:  # half a minute off, so that the time that a test takes decides nothing
             template = "${datetime:datetime}.now() + ${datetime:timedelta}(minutes=$0, seconds=30)"
@@ -197,7 +200,9 @@ class Library:
     def _zone(self) -> int:
         table, template = self._table, "${datetime:timezone}(${datetime:timedelta}(hours=$0))"
         utc = table.choice(["${datetime:timezone}.utc"])
-        return table.either(utc, table.record(template, table.integer(-12, 14)))
+        own = self.zones()
+        fixed = table.record(template, table.integer(-12, 14))
+        return table.either(utc, fixed) if own is None else table.either(own, utc, fixed)
 
     def _decimal(self) -> int:
         table, template = self._table, "${decimal:Decimal}($0)"

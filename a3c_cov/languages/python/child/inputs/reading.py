@@ -286,19 +286,21 @@ class _Body:
             keywords["*"] = spread[0]
         if not isinstance(node.func, ast.Attribute):
             callee = self.value(node.func)
+            if callee.live is getattr and arguments[1:] and arguments[0] is self._receiver:
+                names = [name for name in arguments[1].values if isinstance(name, str)]
+                return self._attribute(arguments[0], names[0]) if names else Use()
             if callee is self._receiver and self._owner:
                 callee = Use.of(self._owner)
             return self._calls.call(callee, arguments, keywords)
         name = node.func.attr
-        if self._owner and isinstance(node.func.value, ast.Call):
-            if outline.last_name(node.func.value) == "super":
-                found = (vars(base)[name] for base in self._owner.__mro__[1:] if name in vars(base))
-                return self._calls.known_method(next(found, None), name, arguments, keywords)
+        if self._owner and outline.last_name(node.func.value) == "super":
+            found = (vars(base)[name] for base in self._owner.__mro__[1:] if name in vars(base))
+            return self._calls.known_method(next(found, None), arguments, keywords)
         holder = self.value(node.func.value)
         callee = self._attribute(holder, name)
         if holder is self._receiver and (method := member(self._owner, name)) is not MISSING:
             self._calls.overrides(name, arguments, keywords)
-            return self._calls.known_method(method, name, arguments, keywords)
+            return self._calls.known_method(method, arguments, keywords)
         if holder is self._receiver or (callee.live is not MISSING and not holder.parts):
             return self._calls.call(callee, arguments, keywords, holder.live)
         return self._calls.method(holder, callee, name, arguments, keywords)

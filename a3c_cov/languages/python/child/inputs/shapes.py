@@ -29,6 +29,7 @@ _STOCK_FUNCTIONS = {
     1: {"lambda x: x": Any, "lambda x: not x": bool, "lambda x: x + x": Any, "str": str},
     2: {"lambda x, y: x + y": Any, "lambda x, y: x < y": bool, "lambda x, y: x - y": Any},
 }
+_KEYS = ("a", "b", "c")
 _WRONG = ("None", "0", '"a"', "1.5", "[]", "{}", "object()")
 
 
@@ -86,6 +87,9 @@ class Shapes:
         if all(index == table.none for index, _ in members) and hint not in (None, type(None)):
             fallback = self.of(Any, evidence, hashable, depth) if stated else table.integer()
             members.append((fallback, 1.0))
+        keyed = hashable or "indexes" in marks or evidence.names[:1] in (["k"], ["key"])
+        if keyed and not stated and str in hints and int in hints:
+            members.append((table.constants(_KEYS), 1.5))  # so that keys often meet again
         members += self._compared(evidence)
         swallowed = {TypeError, AttributeError, Exception} & set(evidence.handled)
         if "checked" in marks or swallowed:
@@ -135,8 +139,9 @@ class Shapes:
     def _compared(self, evidence: Evidence) -> list[Weighted]:
         """Sentinels, classes and other global objects that the value is compared with."""
         templates = []
+        defaults = [id(source.live) for use in evidence.roots for source in use.sources]
         for use in (peer for each in evidence.reached for peer in each.peers):
-            if use.live is not MISSING and not use.exact and not use.parts:
+            if use.live is not MISSING and not (use.exact or use.parts or id(use.live) in defaults):
                 named = isinstance(use.live, type) and self._symbols.of(use.live)
                 templates.append(named or self._symbols.of_global(use.live))
         found = list(dict.fromkeys(filter(None, templates)))

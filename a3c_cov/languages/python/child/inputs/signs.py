@@ -67,7 +67,7 @@ _TAKES = _by_word({
     "endswith split rsplit strip lstrip rstrip replace find rfind partition rpartition encode "
     "decode removeprefix removesuffix fromhex write match fullmatch search findall finditer sub",
     bytes: "base64 binascii hashlib _hashlib hmac zlib from_bytes memoryview bytearray BytesIO",
-    dict: "dict dumps",
+    dict: "dumps",
 })  # fmt: skip
 _GIVES = _by_word({
     int: "len int ord hash find rfind index count bit_length gcd isqrt floor ceil from_bytes",

@@ -70,7 +70,7 @@ class Use:
                 cls.of(member, depth + 1).flow(use.part(EACH))
             if type(value) is dict:
                 use.parts[KEY] = use.part(EACH)
-                for member in members[:4]:
+                for member in members[:8]:
                     cls.of(value[member], depth + 1).flow(use.part(ITEM))
             else:
                 use.parts[ITEM] = use.part(EACH)

@@ -1,0 +1,1 @@
+"""A package that uses every form of function and type. Every branch can be reached."""
