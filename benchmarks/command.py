@@ -74,13 +74,22 @@ def is_due(stored_version: str | None, version: str, redo: str) -> bool:
 
 
 def finishing(work: Sequence[Callable[[], T]], jobs: int) -> Iterator[tuple[str, T]]:
-    """Do the work, and yield each result as it comes, after a count such as `[3/24]`."""
-    pool = ThreadPoolExecutor(jobs)
+    """Do the work, and yield each result as it comes, after a count such as `[3/24]`.
+
+    An expected error in one job is raised only when the others are done.
+    """
+    pool, errors = ThreadPoolExecutor(jobs), []
     try:
         for count, future in enumerate(as_completed([pool.submit(job) for job in work]), 1):
-            yield f"[{count}/{len(work)}]", future.result()
+            try:
+                yield f"[{count}/{len(work)}]", future.result()
+            except A3cError as error:
+                print(f"[{count}/{len(work)}] failed", file=sys.stderr)
+                errors.append(str(error))
     finally:
         pool.shutdown(cancel_futures=True)
+    if errors:
+        raise A3cError("\n".join(dict.fromkeys(errors)))
 
 
 @dataclass(frozen=True)

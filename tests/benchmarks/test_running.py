@@ -2,7 +2,7 @@
 
 import pytest
 
-from a3c_cov.core.errors import InputError
+from a3c_cov.core.errors import A3cError, InputError
 from benchmarks import command, corpus, meters, mutation, trials
 from benchmarks.corpus import Source
 from benchmarks.peers import crosshair
@@ -42,14 +42,14 @@ def test_trials_resume_and_a_new_version_is_measured_again(tmp_path, monkeypatch
     assert stored.percents("tool", Budget("time", 1), corpus.names()) == {"fdlibm_pow": 75.0}
 
 
-def test_what_was_measured_before_a_failure_is_kept(tmp_path):
+def test_one_failure_costs_no_other_measurement(tmp_path):
     def fail(scratch):
         raise InputError("broken")
 
     options = command.measuring_parser("").parse_args([f"--results={tmp_path / 'results.json'}"])
     good = command.Measurement("good", "1", lambda scratch: {"value": 3})
-    with pytest.raises(InputError, match="broken"):
-        command.measure_missing("part", [good, command.Measurement("bad", "1", fail)], options)
+    with pytest.raises(A3cError, match="broken"):
+        command.measure_missing("part", [command.Measurement("bad", "1", fail), good], options)
     resumed = command.measure_missing("part", [command.Measurement("good", "1", fail)], options)
     assert resumed.sections == {"part": {"good": {"value": 3, "version": "1"}}}
 
