@@ -75,11 +75,11 @@ class Reply:
 
     def trace(self, explain: Callable[[Trace, Fault], None]) -> tuple[int, Trace]:
         """Read a variant's index and its trace. `explain` fills in the detail and cause."""
-        index, status, calls, fresh, steps, vectors, hints, goals = _HEAD.unpack(
+        index, status, calls, flags, steps, vectors, hints, goals = _HEAD.unpack(
             self.take(_HEAD.size)
         )
         trace = Trace(_STATUSES[status], calls, frozenset(self.words(goals)), self._readings())
-        trace.fresh_state, trace.steps = bool(fresh), steps
+        trace.fresh_state, trace.steps = bool(flags & 1), steps
         if vectors:
             trace.vectors = frozenset(_VECTOR.iter_unpack(self.take(vectors * _VECTOR.size)))
         if hints:

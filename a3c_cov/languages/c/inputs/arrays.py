@@ -5,7 +5,7 @@ from dataclasses import replace
 from a3c_cov.core.types import Bytes
 from a3c_cov.languages.c.front.ctype import CType
 from a3c_cov.languages.c.inputs.buffers import Chars, Home, Items, Placing, Space
-from a3c_cov.languages.c.inputs.shapes import OneOf, Shape
+from a3c_cov.languages.c.inputs.shapes import LONGEST, Shape, one_of
 from a3c_cov.languages.c.inputs.usage import Facts, Use
 
 #: The longest buffers that the search makes.
@@ -35,18 +35,28 @@ def in_place(placing: Placing, length: int, item: Shape | None, measured: bool) 
     return Chars(replace(placing, spare=int(is_text)), kind)
 
 
-def measured(placing: Placing, item: Shape | None, facts: Facts, most: int) -> Shape:
-    """Return a buffer of at most `most` items, whose length the code is told."""
-    most = min(most, MAX_ITEMS if item else MAX_BYTES)
+def measured(
+    placing: Placing, item: Shape | None, facts: Facts, limit: int, notable: int = 0
+) -> Shape:
+    """Return a buffer whose length the code is told, in a type that holds up to `limit`.
+
+    If that is compared with a `notable` number, the buffer may be a long run of zeros.
+    """
+    most = min(limit, MAX_ITEMS if item else MAX_BYTES)
+    longest = min(limit, max(most, min(2 * notable, LONGEST)))
     if not is_input(placing.item, facts):
-        return Space(placing, most)
-    if item:
-        return Items(placing, item, 0, most)
-    placing = replace(placing, spare=int(Use.STRING in facts.uses))
-    filled = Chars(placing, Bytes(0, most), plain=Use.FORMAT in facts.uses)
-    if Use.WRITTEN in facts.uses and not placing.item.const:
-        return OneOf([(filled, 0.6), (Space(placing, most), 0.4)])
-    return filled
+        return Space(placing, longest)
+    if not item:
+        placing = replace(placing, spare=int(Use.STRING in facts.uses))
+    plain = Use.FORMAT in facts.uses
+    choices = [
+        (Items(placing, item, 0, most) if item else Chars(placing, Bytes(0, most), plain), 1.0)
+    ]
+    if placing.item.is_number and Use.WRITTEN in facts.uses and not item:
+        choices.append((Space(placing, longest), 0.5))
+    elif placing.item.is_number and 2 * notable > most:
+        choices.append((Space(placing, longest), 0.1))
+    return one_of(choices)
 
 
 def unmeasured(placing: Placing, item: Shape | None, facts: Facts, declared: int | None) -> Shape:

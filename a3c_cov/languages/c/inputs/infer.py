@@ -54,6 +54,8 @@ class Spot:
     owner: str = ""
     #: The most items that its length can tell of, if it has one.
     measured: int = 0
+    #: The greatest constant that this length is compared with.
+    notable: int = 0
     #: The position of the sibling whose length it shares.
     leader: int | None = None
     #: The function prepares the struct that it points to.
@@ -98,13 +100,8 @@ class Inference:
         for each in sorted(siblings, key=lambda each: (each.type.is_number, each.tie is not None)):
             spot = siblings[each]
             if each.measured:
-                lengths = [siblings[n] for n in siblings if (n.buffer, n.tie) == (each, Tie.LENGTH)]
-                spot = replace(
-                    spot,
-                    measured=lengths[0].type.limits(lengths[0].bits)[1]
-                    if lengths
-                    else arrays.MAX_BYTES,
-                )
+                lengths = (siblings[n] for n in siblings if (n.buffer, n.tie) == (each, Tie.LENGTH))
+                spot = self._measured(spot, next(lengths, None))
             if each.buffer and each.buffer in positions:
                 self.stands_for[each.name] = each.buffer.name
                 built[each] = self._tied(spot, each.tie, positions[each.buffer])
@@ -113,6 +110,12 @@ class Inference:
             if built[each]:
                 positions[each] = first + len(positions)
         return [(siblings[each], shape) for each, shape in built.items()]
+
+    def _measured(self, buffer: Spot, length: Spot | None) -> Spot:
+        if length is None:
+            return replace(buffer, measured=arrays.MAX_BYTES)
+        notable = self._usage.of(length.place).greatest
+        return replace(buffer, measured=length.type.limits(length.bits)[1], notable=notable)
 
     def _is_handle(self, spot: Spot) -> bool:
         made = self._handles.kind_of(spot.type) in self._handles.numbers
@@ -137,7 +140,8 @@ class Inference:
             cell = self._cell(spot)
             exact, claimed = Integer(cell, Op.LENGTH, buffer), Integer(cell, Op.CLAIMED, buffer)
             if tie is Tie.LENGTH:
-                return OneOf([(exact, 0.92), (claimed, 0.08)])
+                odd = claimed if self._open else Integer(cell, Op.ABSURD, buffer)
+                return OneOf([(exact, 0.94), (odd, 0.06)])
             within = Integer(cell, Op.WITHIN, buffer)
             return Invented(OneOf([(within, 0.65), (exact, 0.25), (claimed, 0.1)]))
         stride = f"sizeof({spot.item().spelling})"
@@ -315,7 +319,7 @@ class Inference:
             choices = [(self._single(spot, Shape()), 4.0)]
             if Use.READ in self._usage.of(spot.place).uses:
                 choices += [
-                    (Invented(self._pointee(spot)), 1.0),
+                    (Invented(self._pointee(spot), contrived=True), 1.0),
                     *((each, 0.5) for each, _ in made),
                 ]
         elif made and name in self._handles.chosen:
@@ -323,7 +327,10 @@ class Inference:
         elif name in self._handles.constructed and made:
             choices = [
                 *made,
-                (Invented(self._pointee(spot)), 0.8 if kind.target.is_record else 0.2),
+                (
+                    Invented(self._pointee(spot), contrived=True),
+                    0.8 if kind.target.is_record else 0.2,
+                ),
             ]
         else:
             choices = [(self._pointee(spot), 1.0), *((each, weight / 4) for each, weight in made)]
@@ -403,7 +410,7 @@ class Inference:
             ends_in_null = Use.TESTED in self._usage.of(spot.place.inner()).uses
             placing = replace(placing, spare=int(ends_in_null or spot.name == "argv"))
         if spot.measured:
-            return arrays.measured(placing, item, facts, spot.measured)
+            return arrays.measured(placing, item, facts, spot.measured, spot.notable)
         if spot.leader is not None:
             expands = not item and Use.READ not in uses  # text that is escaped or encoded
             placing = replace(

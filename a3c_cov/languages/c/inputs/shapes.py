@@ -17,6 +17,9 @@ from a3c_cov.languages.c.front.ctype import CType, Kind
 from a3c_cov.languages.c.inputs import objects
 from a3c_cov.languages.c.inputs.objects import Block, Object, Zero
 
+#: The most items that any buffer is given. `build.c` has the same number.
+LONGEST = 1 << 17
+
 
 class Op(IntEnum):
     """The first number of a row. `build.c` has the same list."""
@@ -27,6 +30,7 @@ class Op(IntEnum):
     LENGTH = auto()
     WITHIN = auto()
     CLAIMED = auto()
+    ABSURD = auto()
     FLOATING = auto()
     RECORD = auto()
     ONE_OF = auto()
@@ -128,7 +132,8 @@ class Integer(Shape):
     """An integer that is given (`INTEGER`), picked from `options` (`LISTED`) or tied to a buffer.
 
     A `LENGTH` is that of the sibling `buffer`. `WITHIN` is at most that. `CLAIMED` is as given,
-    and the test counts as invented if the buffer is shorter.
+    and the test counts as invented if the buffer is shorter. `ABSURD` is like `WITHIN`, unless the
+    buffer is NULL or the number is negative or huge, as it is in a test of the code's own checks.
     """
 
     def __init__(
@@ -155,7 +160,9 @@ class Integer(Shape):
             value = self._options[value]
         elif self._op is Op.LENGTH:
             value = scene.sibling(self._buffer).length
-        elif self._op is Op.WITHIN:
+        elif self._op is Op.WITHIN or (
+            self._op is Op.ABSURD and 0 <= value <= LONGEST and scene.sibling(self._buffer).base
+        ):
             value = min(value, scene.sibling(self._buffer).length)
         low, high = self._cell.limits
         return Made(objects.Number(self._cell.type, (value - low) % (high - low + 1) + low))
@@ -265,10 +272,17 @@ class Wrapper(Shape):
 
 
 class Invented(Wrapper):
-    """A state that the code's callers may never give it, so that a fault is not a finding."""
+    """A state that the code's callers may never give it, so that a fault is not a finding.
+
+    It is `contrived` if it bypasses a constructor. Such a test is kept only where no other serves.
+    """
+
+    def __init__(self, inner: Shape, contrived: bool = False) -> None:
+        super().__init__(inner)
+        self._contrived = contrived
 
     def row(self) -> Row:
-        return [Op.INVENTED, self.inner]
+        return [Op.INVENTED, self.inner, int(self._contrived)]
 
 
 class Pointer(Wrapper):

@@ -84,7 +84,7 @@ class Signatures:
             return True
         symbols = (unit.lookup(each) for each in called if not unit.defines(each))
         leaves_file = touches.calls_pointer or any(each and not each.system for each in symbols)
-        stored = library.ALLOCATORS & self._survey.whole.functions.keys()
+        stored = library.ALLOCATORS & self._survey.addressed
         return (self._linked_allocates and leaves_file) or bool(stored and touches.calls_pointer)
 
     def of(self, symbol: Symbol) -> Signature:
@@ -160,7 +160,7 @@ class Signatures:
         return parts
 
     def _holds_hooks(self, symbol: Symbol) -> bool:
-        """Tell whether a variable is a set of allocators, which failing allocation serves better."""
+        """Tell whether a variable is a set of allocators. Failing allocation does their job."""
         members = symbol.type.body.members
         hooks = any(each.type.is_callback and "alloc" in each.name.lower() for each in members)
         return (

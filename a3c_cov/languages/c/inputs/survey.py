@@ -51,6 +51,8 @@ class Survey:
         self.calls: defaultdict[object, list[tuple[Definition, Node]]] = defaultdict(list)
         #: The type that each function which returns a `void *` converts it from.
         self.results: dict[str, CType] = {}
+        #: The functions whose addresses are taken.
+        self.addressed: set[str] = set()
         self._closures: dict[str, Touches] = {}
         self._helper_tokens = 0
         self._queue = dict.fromkeys(unit.own_functions)
@@ -97,6 +99,7 @@ class _Reader:
         #: Expressions that are changed, or whose address is taken; and those only stored in.
         self._changed: set[Node] = set()
         self._overwritten: set[Node] = set()
+        self._called: set[Node] = set()
         for node in walk(definition.node.body):
             self._read(node)
 
@@ -169,16 +172,18 @@ class _Reader:
         if self._code.keyword(node) == "__builtin_va_arg":
             self.touches.variable_arguments[self._code.type_of(node)] = None
         elif symbol and symbol.role is Role.FUNCTION:
-            self._mention(symbol.name)
+            self._mention(symbol.name, addressed=node not in self._called)
         elif symbol and (symbol.role is Role.GLOBAL or symbol.static):
             self._touch(node, symbol)
             for named in filter(None, map(self._survey.unit.lookup, symbol.mentions)):
                 if named.role is Role.FUNCTION:
-                    self._mention(named.name)
+                    self._mention(named.name, addressed=True)
                 else:
                     self.touches.reads[named] = None
 
-    def _mention(self, function: str) -> None:
+    def _mention(self, function: str, addressed: bool = False) -> None:
+        if addressed:
+            self._survey.addressed.add(function)
         self.touches.functions[function] = None
         self._survey.definition(function)
 
@@ -280,6 +285,8 @@ class _Reader:
                 for facts in (self._usage.direct[place] for place in self._places(one)):
                     related = facts.equals if node.op in ("==", "!=") else facts.bounds
                     related.update(self._places(other))
+                    if isinstance(bound := code.value(other), int) and bound < 1 << 24:
+                        facts.greatest = max(facts.greatest, bound)
             elif node.op in "+-" and is_pointer:
                 self._offset(one, other, is_size=True)
 
@@ -290,6 +297,7 @@ class _Reader:
         for key in [name] if name else self._places(called):
             self._survey.calls[key].append((self._definition, node))
         if name:
+            self._called.add(node.name)
             self._mention(name)
         self.touches.calls_pointer |= not name
         formals = code.type_of(node.name).decayed().target.parameters

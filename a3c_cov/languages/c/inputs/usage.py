@@ -60,6 +60,8 @@ class Facts:
     casts: list[CType] = field(default_factory=list)
     #: One more than its greatest constant index.
     items: int = 0
+    #: The greatest constant that it is compared with, if it is a number.
+    greatest: int = 0
     #: The numbers that it is indexed with, and those that say how much of it to take.
     indexes: set[Place] = field(default_factory=set)
     sizes: set[Place] = field(default_factory=set)
@@ -110,6 +112,7 @@ class Usage:
                 facts.uses |= each.uses
                 facts.casts += each.casts
                 facts.items = max(facts.items, each.items)
+                facts.greatest = max(facts.greatest, each.greatest)
                 facts.indexes |= each.indexes
                 facts.sizes |= each.sizes
                 facts.equals |= each.equals

@@ -4,13 +4,14 @@
    nothing here depends on the target's types. `inputs/shapes.py` says what each row means. */
 
 enum op {
-    KEEP, INTEGER, LISTED, LENGTH, WITHIN, CLAIMED, FLOATING, RECORD, ONE_OF, OBJECT, ITEMS, CHARS,
-    SPACE, INTO, BACK, HANDLE, SET, GLOBAL, STREAM, FAIL_ALLOCATION, INVENTED, VARIABLE,
+    KEEP, INTEGER, LISTED, LENGTH, WITHIN, CLAIMED, ABSURD, FLOATING, RECORD, ONE_OF, OBJECT, ITEMS,
+    CHARS, SPACE, INTO, BACK, HANDLE, SET, GLOBAL, STREAM, FAIL_ALLOCATION, INVENTED, VARIABLE,
 };
 enum home { BLOCK, GUESSED_BLOCK, IN_PLACE, TAIL };
 /* What a call does with a slot of its frame, once it has returned. */
 enum effect { HOLDS_OBJECT, POINTS_TO_OBJECT, IS_OBJECT, RELEASES_OBJECT };
 enum { MAX_CALLS = 64, MAX_OBJECTS = 256, MAX_USES = 1024, MAX_ARGUMENTS = 8, REAL_CLASS = 1 };
+enum { LONGEST = 1 << 17 };
 
 typedef unsigned long word;
 typedef void setter(void *at, long long value);
@@ -71,11 +72,11 @@ static u8 *load_pointer(const u8 *at)
 
 static void build_integer(const word *row, u8 *at, const struct record *record)
 {
-    bool negative = *cursor == LARGE ? cursor[4] >> 7 : *cursor == SMALL && cursor[4] >> 7;
+    bool negative = (*cursor == SMALL || *cursor == LARGE) && cursor[4] >> 7;
     u64 value = take_integer();
     if (row[0] == LISTED)
         value = row[3 + value];
-    else if (row[0] == CLAIMED)
+    else if (row[0] == CLAIMED || (row[0] == ABSURD && (value > LONGEST || !record->fields[row[3]].start)))
         run.invented |= value > record->fields[row[3]].count;
     else if (row[0] != INTEGER)
         value = MIN(row[0] == LENGTH ? UINT64_MAX : value, record->fields[row[3]].count);
@@ -167,6 +168,7 @@ static struct extent use_handle(const word *row, u8 *at)
         take_length();
     struct object *object = choose_object(row[1], take_integer());
     run.invented |= object->last_use == run.calls + 1 || row[3]; /* twice in one call, or changed */
+    run.contrived |= row[3] != 0;
     object->last_use = run.calls + 1;
     for (u32 changes = row[3] ? take_length() : 0; changes; changes--)
         build(row[3], object->pointer, NULL);
@@ -208,7 +210,7 @@ static struct extent build(word shape, u8 *at, const struct record *record)
     case KEEP:
         cursor = after_value(cursor);
         break;
-    case INTEGER: case LISTED: case LENGTH: case WITHIN: case CLAIMED:
+    case INTEGER: case LISTED: case LENGTH: case WITHIN: case CLAIMED: case ABSURD:
         build_integer(row, at, record);
         break;
     case FLOATING:
@@ -251,7 +253,7 @@ static struct extent build(word shape, u8 *at, const struct record *record)
         heap.until_failure = take_integer();
         break;
     case INVENTED:
-        run.invented = true;
+        run.invented = true, run.contrived |= row[2];
         return build(row[1], at, record);
     case VARIABLE:
         return build_variable(row, at, record);
@@ -325,7 +327,7 @@ static void run_test(const u8 *values, u64 step_limit, int tick_limit)
     cursor = values;
     test.object_count = test.use_count = 0;
     run.status = RETURNED, run.calls = run.steps = run.ticks = run.pc = 0, run.last_site = -1;
-    run.invented = false, run.step_limit = step_limit, run.tick_limit = tick_limit;
+    run.invented = run.contrived = false, run.step_limit = step_limit, run.tick_limit = tick_limit;
     if (!_setjmp(way_out))
         make_calls();
     tidy_stack((uintptr_t)__builtin_frame_address(0));

@@ -6,7 +6,7 @@ enum { PATIENCE = 6, COST_OF_HANG = 3 };
 
 struct goal_memory {
     double distance; /* the least so far, or 0 */
-    u8 rank;         /* 0 if never reached, else 3 less the best tier */
+    u8 rank;         /* 0 if never reached, else 3 less the best tier, or 4 if not even contrived */
     u8 buckets, retries;
     u32 holder;      /* the run of this burst that set `distance` */
 };
@@ -98,13 +98,13 @@ static struct {
 static enum news judge_run(u32 variant)
 {
     enum news news = NO_NEWS;
-    u8 rank = 3 - tier();
+    u8 rank = 3 - tier(), goal_rank = rank + (rank == 3 && !run.contrived);
     for (u32 i = 0; i < met.site_count; i++) {
         u32 index = met.sites[i];
         const struct site *site = &sites[index];
         for (int outcome = 0; outcome < 2; outcome++)
-            if (is_goal(site, outcome) && memory->goals[2 * index + outcome].rank < rank)
-                memory->goals[2 * index + outcome].rank = rank, news = LASTING;
+            if (is_goal(site, outcome) && memory->goals[2 * index + outcome].rank < goal_rank)
+                memory->goals[2 * index + outcome].rank = goal_rank, news = LASTING;
         struct goal_memory *missed = &memory->goals[missed_goal(index)];
         if (rank > 1 && missed->rank < 3 && has_reading(site)
             && (!missed->distance || site->distance < missed->distance))
@@ -216,7 +216,7 @@ static void put_trace(struct buffer *out, u32 variant)
     put32(out, variant);
     put32(out, run.status);
     put32(out, run.calls);
-    put32(out, fresh.state);
+    put32(out, fresh.state | run.contrived << 1);
     put64(out, run.steps);
     put32(out, met.vector_count);
     put32(out, __builtin_popcount(fresh.words));

@@ -35,6 +35,7 @@ enum { FAULT_TIER = 2, OWN_EXIT_STATUS = 113, FIRST_OWN_DESCRIPTOR = 900 };
 static struct {
     bool active;     /* control is in the target */
     bool invented;   /* it was given a state that its callers may never give it */
+    bool contrived;  /* that state bypassed a constructor */
     bool tainted;    /* this process cannot be trusted with another test */
     bool used_files;
     bool strict;

@@ -129,7 +129,7 @@ static void burst(const u8 *next)
             report.end = traces.length;
             put(&reports, &report, sizeof report);
         }
-        if (focus_length && score.taken == focus_length && !score.tier)
+        if (focus_length && score.taken == focus_length && !score.tier && (report.news || !run.contrived))
             break;
     }
     put32(&reply, executed);
