@@ -41,7 +41,7 @@ class Folder:
                 raise InputError(f"--out {path}: cannot write in {nearest}")
             self._records = {p.stem: _read(p) for p in sorted(path.glob(f"{RECORDS}/*.json"))}
 
-    def places(self, sources: Sequence[Source]) -> Iterator[tuple[str, Record | None]]:
+    def places(self, sources: Sequence[Source]) -> Iterator[tuple[str, Record]]:
         """Yield a stem for each source's test file, and the record of the tests in that file."""
         owners = {key: self._source_of(record) for key, record in self._records.items()}
         earlier: dict[Path, list[str]] = defaultdict(list)
@@ -61,9 +61,9 @@ class Folder:
             if passed:
                 self._note_kept(passed[0], f"test_{stem}{suffix}")
             taken.add(stem.lower() + suffix)
-            record = self._records.get(stem + suffix) if stem in own else None
-            if record and not self._has_tests(record):
-                record = Record(reproducers=record.reproducers)
+            record = self._records[stem + suffix] if stem in own else Record()
+            if not self._has_tests(record):
+                record = Record(findings=record.findings, reproducers=record.reproducers)
             yield stem, record
 
     def store(self, product: Product) -> None:
@@ -89,8 +89,8 @@ class Folder:
         for _, record in sorted(self._records.items()):
             if not self._has_tests(record):
                 continue
-            if self._source_of(record).exists():
-                written[record.language].append(record.written())
+            if (source := self._source_of(record)).exists():
+                written[record.language].append(record.written(source))
             else:
                 self.notes.append(f"{record.files[0]} tests {record.source}, which is gone")
         for language, files in written.items():

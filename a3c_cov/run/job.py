@@ -13,7 +13,7 @@ from a3c_cov.report.text import shown_path
 from a3c_cov.run.diff import Changes
 from a3c_cov.run.discover import Source
 from a3c_cov.run.options import Options
-from a3c_cov.run.record import Record, RecordedTest
+from a3c_cov.run.record import Calls, Record
 
 #: With this variable set, a fault of our own is raised, not reported.
 DEBUG = "A3C_COV_DEBUG"
@@ -28,11 +28,11 @@ class Job:
     stem: str
     options: Options
     #: What an earlier run left in that file.
-    earlier: Record | None = None
+    earlier: Record = field(default_factory=Record)
     #: With `--diff`, the lines that changed.
     changes: Changes | None = None
     #: Tests to start from: those of a first turn at this file in the same run.
-    seeds: Sequence[RecordedTest] = ()
+    seeds: Sequence[Calls] = ()
     threads: int = 1
     #: The `time.time()` at which the run began.
     run_began: float = field(default_factory=time.time)

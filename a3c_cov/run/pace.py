@@ -46,7 +46,7 @@ class Pace:
         now, slot = time.monotonic(), self._slot
         self._search_began = min(self._search_began, now)
         if self._stopped():
-            return now
+            return self.began
         if not self.timed:
             return math.inf
         last_gain = now - stalled_for
@@ -68,6 +68,10 @@ class Pace:
         least = self._polish_began + max(slot.share * _LEAST_POLISH, write_seconds / 2)
         ends = max(self.began + slot.share - write_seconds, least)
         return min(ends, self.limit - write_seconds, self._stopped_at + _HURRY)
+
+    def has_room_for(self, seconds: float) -> bool:
+        """Say whether work that would gain coverage may take so long yet."""
+        return not self._stopped() and time.monotonic() + seconds < self.limit
 
     def write_ends(self, write_seconds: float) -> float:
         """Return when writing should give up its optional checks."""

@@ -81,7 +81,8 @@ class Plan:
             _add_effort(product.result, first.result)
         elif product.unfinished and product.record and job.options.executions is None:
             self._first_turns[job.name] = product
-            again = replace(job, seeds=product.record.tests)
+            tests = [test.calls for test in product.record.tests]
+            again = replace(job, seeds=[*tests, *product.record.findings])
             self._unfinished.append((again, time.monotonic() - began))
         return product
 
@@ -117,7 +118,7 @@ def _missing(result: FileResult) -> int:
 
 
 def _add_effort(result: FileResult, first: FileResult) -> None:
-    """Count a first turn's effort into the result of the second, and keep its findings."""
+    """Count a first turn's effort into the result of the second."""
     best = first.progress[-1].goals if first.progress else 0
     later = [Point(at, n + first.executions, max(best, goals)) for at, n, goals in result.progress]
     result.progress = first.progress + later

@@ -19,7 +19,8 @@ from a3c_cov.suite.needs import Need, NeedKind, Needs
 from a3c_cov.suite.select import cover, prune
 from a3c_cov.suite.shrink import keeps_manner, shrink
 
-_BOUNDARY_RUNS = 400
+#: Runs for each goal on the way to its bound, and for each test in shrinking it.
+_BOUNDARY_RUNS = 40
 _SHRINK_RUNS = 600
 
 
@@ -92,8 +93,8 @@ class Composer:
 
     def _boundary_tests(self) -> list[Entry]:
         lab = self._lab
-        runs = lab.count(_BOUNDARY_RUNS, 1)
-        found = boundary_entries(lab.campaign, lab.runner, lab.rng, runs, lab.deadline())
+        runs = lab.count(_BOUNDARY_RUNS, 1) * len(lab.campaign.archive.covered)
+        found = boundary_entries(lab.campaign, lab, lab.rng, runs, lab.deadline())
         return list(filter(lab.admits, dict.fromkeys(found.values())))
 
     def _needs(self, pool: Sequence[Entry], given: Sequence[Entry], edges: bool) -> Needs:

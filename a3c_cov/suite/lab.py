@@ -12,8 +12,9 @@ from a3c_cov.core.values import Test
 from a3c_cov.search.archive import Entry
 from a3c_cov.search.campaign import Campaign
 
-#: A runner takes no deadline, so it gets only a few tests at a time.
-_CHUNK = 16
+#: A runner takes no deadline, so it gets a few tests at a time, or one once some have been slow.
+_CHUNK, _SLOW_SECONDS = 8, 0.25
+_NOT_RUN = Trace(Status.HANG)
 #: What a run costs, in quick runs, for so many probes passed and for each way of ending.
 _STEPS_PER_RUN = 4000
 _SURCHARGE = {Status.HANG: 100, Status.CRASH: 10, Status.EXIT: 10}
@@ -32,11 +33,12 @@ class Lab:
     ) -> None:
         self.campaign = campaign
         self.module = campaign.module
-        self.runner = runner
+        self._runner = runner
         self.rng = rng
         self._deadline = deadline
         self._share_ends = math.inf
-        self._run_seconds = 0.0
+        findings = (entry for some in campaign.archive.findings.values() for entry in some.values())
+        self._slow = any(entry.trace.status is Status.HANG for entry in findings)
 
     def deadline(self) -> float:
         """Return when the work in hand must end."""
@@ -63,15 +65,19 @@ class Lab:
 
     def run(self, tests: Sequence[Test]) -> list[Entry]:
         """Run tests until time is up, and return those that `admits` lets in."""
-        entries: list[Entry] = []
-        while tests and not self.spent():
-            size = _CHUNK if self._run_seconds < 0.01 else 1
-            chunk, tests = tests[:size], tests[size:]
+        runs = zip(tests, self.trace(tests), strict=True)
+        entries = [Entry.of(self.module, *run) for run in runs if run[1] is not _NOT_RUN]
+        return list(filter(self.admits, entries))
+
+    def trace(self, tests: Sequence[Test]) -> list[Trace]:
+        """Do as `Runner.trace`, but let the tests that there is no time for cover nothing."""
+        traces: list[Trace] = []
+        while len(traces) < len(tests) and not self.spent():
             began = time.monotonic()
-            traces = self.runner.trace(chunk)
-            self._run_seconds = (time.monotonic() - began) / len(chunk)
-            entries += (Entry.of(self.module, *run) for run in zip(chunk, traces, strict=True))
-        return [entry for entry in entries if self.admits(entry)]
+            chunk = tests[len(traces) : len(traces) + (1 if self._slow else _CHUNK)]
+            traces += self._runner.trace(chunk)
+            self._slow |= time.monotonic() - began > _SLOW_SECONDS
+        return traces + [_NOT_RUN] * (len(tests) - len(traces))
 
     def admits(self, entry: Entry) -> bool:
         """Archive what a run found by luck, and say whether the test may be used.

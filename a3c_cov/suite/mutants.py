@@ -53,10 +53,13 @@ class Hunt:
         """Run the suite against the mutants that it reaches."""
         self._suite, self._takers = list(suite), _by_goal(suite)
         trials = [(group, _reaching(self._takers, way)) for way, group in self._places.items()]
-        self.killers.update(
-            (mutant, None) for group, some in trials if not some for mutant in group
-        )
         self.killers.update(self._kills(trials))
+        # To count the unreached where time ran out for the reached would make the score too low.
+        mutants = self._mutator.mutants
+        reached = (mutant for group, tests in trials if tests for mutant in group)
+        unfinished = {mutants[m].function for m in reached if m not in self.killers}
+        unreached = (mutant for group, tests in trials if not tests for mutant in group)
+        self.killers.update((m, None) for m in unreached if mutants[m].function not in unfinished)
 
     def pursue(self, rounds: int) -> None:
         """Add tests that kill survivors, and make those simpler."""
@@ -64,7 +67,7 @@ class Hunt:
             runs = self._lab.count(usual, usual / ROUNDS[0])
             with self._lab.share(0.7):
                 found = self._credit(self._survivor_trials(runs))
-            for _ in range(rounds):
+            for _ in range(1 + rounds):
                 found = self._credit(self._simpler_trials(found))
             # A test that kills several mutants takes over from those that kill one each.
             takers = _by_goal(self.added)

@@ -19,7 +19,7 @@ def stems(*paths):
 def store(source, reproducers=()):
     (stem,) = stems(source)
     name = f"test_{stem}.py"
-    record = Record(str(source), "python", [name], list(reproducers))
+    record = Record(str(source), "python", [name], reproducers=list(reproducers))
     files = dict.fromkeys([name, *reproducers], "x = 1\n")
     Folder(OUT).store(Product(stem, FileResult(str(source), "python"), files, record))
     return OUT / name

@@ -109,7 +109,7 @@ def test_a_request_to_stop_ends_the_search_now_and_polishing_soon(clock):
     assert endless.search_ends(1, 1000) == endless.polish_ends(1) == math.inf
     stopped.append(True)
     clock.now = 7
-    assert (endless.search_ends(1, 0), endless.polish_ends(1)) == (7, 8)
+    assert (endless.search_ends(1, 0), endless.polish_ends(1)) == (0, 8)
 
 
 def test_shards_split_the_files_evenly_and_leave_none_out():

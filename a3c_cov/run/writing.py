@@ -1,0 +1,70 @@
+"""Have a back end write a file's tests and the reproducers of its findings."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+
+from a3c_cov.core.errors import A3cError
+from a3c_cov.core.language import Case, Subject, Written
+from a3c_cov.report.build import Found
+from a3c_cov.run.pace import Pace
+from a3c_cov.search.archive import Entry
+from a3c_cov.suite.compose import Composer
+
+#: Neither pytest nor the Makefile looks at a file with such a name.
+_REPRODUCERS, _PREFIX = "findings", "repro"
+
+
+def write_tests(
+    subject: Subject, composer: Composer, cases: list[Case], stem: str, pace: Pace
+) -> tuple[list[Case], Written]:
+    """Write the cases. If some do not pass, try once more with others in their place.
+
+    Return the cases that the indices in the `Written` refer to.
+    """
+    if not cases:
+        return [], Written()
+    began = time.monotonic()
+    first = subject.write(cases, stem, pace.write_ends(subject.write_seconds(len(cases))))
+    took = time.monotonic() - began
+    lost = {index: cases[index] for index in first.dropped if cases[index].name is None}
+    if not lost or not pace.has_room_for(1.5 * took):
+        return cases, first
+    kept = [case for index, case in enumerate(cases) if index not in lost]
+    others = composer.replacements(kept, list(lost.values()))
+    with suppress(A3cError):  # the first attempt stands
+        second = first
+        if len(others) > len(kept):
+            second = subject.write(others, stem, pace.write_ends(took))
+        if len(second.names) > len(first.names):
+            for place, index in enumerate(lost, len(others)):  # for the report to explain
+                second.dropped[place] = first.dropped[index]
+                if index in first.faults:
+                    second.faults[place] = first.faults[index]
+            return [*others, *lost.values()], second
+    return cases, first
+
+
+def write_reproducers(
+    subject: Subject, entries: Iterable[Entry], stem: str
+) -> tuple[list[Found], dict[str, str]]:
+    """Return a finding for each cause, and the text of their reproducers by path."""
+    findings: dict[object, Found] = {}
+    files: dict[str, str] = {}
+    counts: Counter[str] = Counter()
+    for entry in entries:
+        test, trace = entry.test, entry.trace
+        if not trace.cause or (trace.status, trace.cause) in findings:
+            continue
+        function = subject.module.functions[test[-1][0]].name
+        name = re.sub(r"[\W_]+", "_", f"{_PREFIX}_{stem}_{function[:60]}_", flags=re.ASCII)
+        counts[name.lower()] += 1
+        program = {}
+        with suppress(A3cError):  # the finding is worth listing all the same
+            made = subject.reproducer(test, trace, f"{name}{counts[name.lower()]}")
+            program = {f"{_REPRODUCERS}/{file}": text for file, text in made.items()}
+        findings[trace.status, trace.cause] = Found(test, trace, next(iter(program), None))
+        files |= program
+    return list(findings.values()), files

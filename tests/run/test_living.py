@@ -1,0 +1,101 @@
+"""A project that changes between runs."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+from a3c_cov import Options, generate_tests
+
+FEE = """
+def fee(kilos: int) -> int:
+    if kilos > 10:
+        return 9
+    return 4
+"""
+TAX = """
+def tax(amount: int) -> int:
+    if amount < 100:
+        return 0
+    return 7
+"""
+TESTS = Path("generated_tests/test_shop.py")
+
+
+def run(**options):
+    result = generate_tests(Options("shop.py", executions=100, mutation=False, **options))
+    return result.files[0] if result.files else result
+
+
+def names(file):
+    return [test.name for test in file.tests]
+
+
+def test_a_second_run_keeps_the_earlier_tests_and_adds_to_them(project):
+    project("shop.py", FEE)
+    first, text = run(), TESTS.read_text()
+    assert not run(seed=1).changes
+    assert TESTS.read_text() == text
+    project("shop.py", TAX + FEE)
+    second = run(seed=2, only="tax")
+    assert not second.changes
+    assert [test for test in second.tests if test.input.function == "fee"] == first.tests
+    assert [function.branches for function in second.functions] == [(2, 2)]
+
+
+def test_a_changed_result_is_listed_and_rewritten_only_with_update(project):
+    project("shop.py", FEE)
+    first, text = run(), TESTS.read_text()
+    project("shop.py", FEE.replace("return 9", "return 8"))
+    held = run()
+    (change,) = held.changes
+    assert change.test in names(first)
+    assert (change.before[-1], change.after[-1], change.updated) == ("9", "8", False)
+    assert (TESTS.read_text(), held.tests) == (text, first.tests)
+    assert [change.updated for change in run(update=True).changes] == [True]
+    assert TESTS.read_text() != text and "8" in TESTS.read_text()
+
+
+def test_a_test_that_now_crashes_or_has_no_function_is_a_change(project):
+    project("shop.py", FEE + TAX)
+    first = run()
+    project("shop.py", FEE.replace("return 9", "raise SystemExit(5)"))
+    after = {change.test: change.after for change in run().changes}
+    assert len(after) == len(first.tests) - 1
+    assert sum("exits with 5" in text for text in after.values()) == 1
+
+
+def test_the_record_holds_in_another_checkout(project, monkeypatch):
+    project("shop.py", FEE)
+    project("lib/other.py", TAX)
+    run()
+    assert str(Path.cwd()) not in Path("generated_tests/.a3c_cov/shop.py.json").read_text()
+    old = Path.cwd()
+    monkeypatch.chdir(shutil.move(old, old.with_name("moved")))
+    result = generate_tests(Options("lib/other.py", executions=20, mutation=False))
+    assert not [note for note in result.notes if "gone" in note]
+    assert str(old) not in Path("generated_tests/conftest.py").read_text()
+
+
+def test_diff_keeps_to_the_changed_functions(project):
+    project("shop.py", FEE)
+    git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.org"]
+    for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
+        subprocess.run([*git, *command], check=True)
+    assert run(diff="HEAD").notes[0] == "no function has changed since HEAD"
+    project("shop.py", FEE + TAX)
+    assert {test.input.function for test in run(diff="HEAD").tests} == {"tax"}
+
+
+def test_beside_an_existing_suite_only_what_it_misses_is_written(project):
+    project("shop.py", FEE + TAX)
+    project(
+        "tests/test_mine.py",
+        """
+        from shop import fee, tax
+
+        def test_mine():
+            assert (fee(3), fee(30), tax(5)) == (4, 9, 0)
+        """,
+    )
+    file = run(existing="tests")
+    assert [test.input.call for test in file.tests] == ["tax(100)"]

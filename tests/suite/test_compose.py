@@ -1,0 +1,128 @@
+"""Suites for real files: small, plain, and strong."""
+
+import math
+from random import Random
+
+import pytest
+
+from a3c_cov.search.campaign import Budget
+from a3c_cov.search.driver import replay, search
+from a3c_cov.search.rules import RulesChooser
+from a3c_cov.suite.compose import Brief, Composer
+from a3c_cov.suite.lab import Lab
+from a3c_cov.suite.shrink import shrink
+
+LIMIT = """
+def allowed(age: int, member: bool) -> int:
+    if age >= 4000 and member:
+        return age * 3
+    return 7
+"""
+
+
+@pytest.fixture
+def bench(task_of, request):
+    """Return a subject and a lab for some source."""
+
+    def make(source, deadline=math.inf):
+        task = task_of(source)
+        runner = task.subject.start()
+        request.addfinalizer(runner.close)
+        return task.subject, Lab(task.campaign, runner, Random(0), lambda: deadline), runner
+
+    return make
+
+
+def composed(bench, source, deadline=math.inf, mutate=False):
+    subject, lab, runner = bench(source, deadline)
+    lab.campaign.budget = Budget(executions=400)
+    search(lab.campaign, runner, RulesChooser(), Random(0), lambda: math.inf)
+    brief = Brief(lab.campaign.efforts, mutator=subject.mutator if mutate else None)
+    return subject, lab, Composer(lab, brief).compose()
+
+
+def arguments(suite):
+    return [case.test[-1][1] for case in suite.cases]
+
+
+@pytest.mark.parametrize(
+    ("signature", "condition", "start", "simplest"),
+    [
+        ("n: int", "n > 73", (918273,), (100,)),
+        ("a: int, b: int", "a == b + 1 > 1", (90211, 90210), (2, 1)),
+        ("x: float", "2.5 < x < 7.5", (6.123456789,), (3.0,)),
+        ("s: str", "'=' in s[1:] and s[-1].isdigit()", ("\x07kéy = v\u4e2d 42",), ("a=0",)),
+        ("xs: list[int]", "len(set(xs)) > 1", ((-77, 5012, 9, 9, 123456),), ((0, 1),)),
+    ],
+)
+def test_shrinking_ends_on_the_simplest_input(bench, signature, condition, start, simplest):
+    _, lab, _ = bench(f"def f({signature}):\n    if {condition}:\n        return 1\n")
+    (entry,) = lab.run([((0, start),)])
+    shrunk = shrink(lab, entry, lambda run: run.trace.covered == entry.trace.covered, 600)
+    assert shrunk.test == ((0, simplest),)
+
+
+def test_shrinking_drops_calls_that_do_not_matter(bench):
+    _, lab, _ = bench("def f(n: int):\n    return n\n")
+    (entry,) = lab.run([((0, (5,)),) * 6])
+    assert shrink(lab, entry, lambda run: True, 100).test == ((0, (0,)),)
+
+
+def test_both_sides_of_a_bound_are_tested_with_no_test_to_spare(bench):
+    _, _, suite = composed(bench, LIMIT)
+    ages = sorted(age for age, _ in arguments(suite))
+    assert ages[:2] == [3999, 4000] and len(ages) == 3
+    assert any(case.boundary for case in suite.cases)
+
+
+def test_with_no_time_to_polish_the_coverage_is_still_kept(bench):
+    _, lab, suite = composed(bench, LIMIT, deadline=0.0, mutate=True)
+    covered = {goal for case in suite.cases for goal in case.trace.covered}
+    assert covered == set(lab.campaign.archive.covered) == set(lab.module.goals[0])
+    assert not suite.killers and "no time" in suite.notes[0]
+
+
+def test_a_test_is_added_where_the_simplest_input_lets_mutants_live(bench):
+    source = "def area(width: int, height: int) -> int:\n    return width * height + width\n"
+    assert arguments(composed(bench, source)[2]) == [(0, 0)]
+    _, _, suite = composed(bench, source, mutate=True)
+    assert len(suite.killers) == len(suite.mutants) > 1
+    assert set(suite.killers.values()) <= {case.test for case in suite.cases}
+    assert (0, 0) not in arguments(suite) and len(suite.cases) <= 2
+
+
+def test_under_a_count_of_executions_polishing_adds_no_coverage(bench):
+    _, lab, runner = bench(LIMIT)
+    replay(lab.campaign, runner, [((0, (1, False)),)])
+    lucky = [((0, (5000, True)),)]
+    lab.campaign.budget = Budget(executions=10)
+    assert (lab.run(lucky), len(lab.campaign.archive.covered)) == ([], 2)
+    lab.campaign.budget = Budget()
+    assert (len(lab.run(lucky)), len(lab.campaign.archive.covered)) == (1, 4)
+
+
+def test_one_cause_is_one_shrunk_finding_whoever_reaches_it(bench):
+    source = """
+def _check(n: int) -> int:
+    if n > 900:
+        raise SystemExit(1)
+    return n
+def first(n: int) -> int:
+    return _check(n)
+def second(n: int) -> int:
+    return _check(n + 1)
+"""
+    subject, lab, runner = bench(source)
+    index = {function.name: at for at, function in enumerate(lab.module.functions)}
+    replay(lab.campaign, runner, [((index[name], (7654321,)),) for name in ("first", "second")])
+    suite = Composer(lab, Brief(lab.campaign.efforts)).compose()
+    assert [subject.show(finding.test) for finding in suite.findings] == ["first(1000)"]
+
+
+def test_a_test_that_did_not_pass_is_replaced_by_another(bench):
+    _, lab, runner = bench("def f(n: int):\n    return n\n")
+    replay(lab.campaign, runner, [((0, (-123456,)),)])
+    composer = Composer(lab, Brief(lab.campaign.efforts))
+    (lost,) = composer.compose().cases
+    (other,) = composer.replacements([], [lost])
+    assert other.test != lost.test and other.trace.covered == lost.trace.covered
