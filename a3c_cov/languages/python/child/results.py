@@ -38,7 +38,7 @@ async def collect(stream, limit={MAX_ITEMS}):
 ''',
     "within": '''\
 def within(manager, error=None):
-    """Enter and leave a `with` block, which raises `error` if given. Return what `as` binds."""
+    """Run a `with` block that raises `error` if given. Return what `as` binds."""
     with manager as value:
         if error is not None:
             raise error

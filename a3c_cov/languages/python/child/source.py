@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import keyword
 import math
 import re
@@ -64,6 +65,7 @@ def is_name(text: object) -> bool:
     return text.isidentifier() and unicodedata.is_normalized("NFKC", text)
 
 
+@functools.lru_cache(4096)
 def snake_case(name: str) -> str:
     """Return `http_server` for `HTTPServer`, and likewise for any text."""
     spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name)

@@ -74,6 +74,12 @@ def circumstance(module: Module, case: Case) -> str:
     """Return words for the outcome that the case shows, or "" if it has none."""
     if case.shows is None:
         return ""
+    owner = module.sites[case.shows >> 1].function
+    made = module.functions[owner].name.endswith(("__init__", "__new__", "__post_init__"))
+    tested = module.functions[case.test[-1][0]]
+    preparing = made or any(function == owner for function, _ in case.test[:-1])
+    if preparing and owner != case.test[-1][0] and owner not in tested.callees:
+        return ""
     return snake_case(
         _ascii(_condition(module.sites[case.shows >> 1], bool(case.shows & 1), case.boundary))
     )

@@ -31,7 +31,9 @@ class _Baseline:
     @functools.cached_property
     def asserted(self) -> Observation:
         """What it would assert. That takes several runs, so it waits until a mutant differs."""
-        return settled(self._session.notes["stage"], self._session.plan, self.test, self.whole)
+        return settled(
+            self._session.notes["stage"], self._session.plan, self.test, self.whole, False
+        )
 
     def is_broken_by(self, other: Observation) -> bool:
         """Tell whether the written test would fail where things go as in `other`."""

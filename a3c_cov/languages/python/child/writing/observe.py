@@ -24,7 +24,7 @@ DRAWS = 60
 #: Processor seconds after which a test gets no further runs of one kind.
 PATIENCE = 0.15
 #: An object with no more public parts than this is asserted whole, not only where it changed.
-SMALL = 5
+SMALL = 3
 
 
 def load(session: Session, plan: dict[str, Any], moment: float | None = None) -> None:
@@ -57,8 +57,13 @@ def _counted(session: Session, tests: list[Any]) -> Iterator[Any]:
         yield test
 
 
-def settled(stage: Stage, plan: dict[str, Any], test: Any, first: Observation) -> Observation:
-    """Cut the `first` observation of a test down to what is worth asserting, and steady."""
+def settled(
+    stage: Stage, plan: dict[str, Any], test: Any, first: Observation, thorough: bool = True
+) -> Observation:
+    """Cut the `first` observation of a test down to what is steady, and worth asserting.
+
+    Unless `thorough`, only those circumstances are varied that the test is seen to look at.
+    """
     if "fault" in first:
         return first
     test = test[: len(first["steps"])]
@@ -69,7 +74,7 @@ def settled(stage: Stage, plan: dict[str, Any], test: Any, first: Observation) -
         seen.add(facts.CHANCE)
     reason = next((cause for cause in (facts.CHANCE, facts.CLOCK) if cause in seen), facts.HISTORY)
     observation = agreed(first, again, reason)
-    for reason, circumstances in _variations(seen):
+    for reason, circumstances in _variations(seen, thorough):
         stop = time.process_time() + PATIENCE
         for count, changes in enumerate(circumstances):
             if count < 3 or time.process_time() < stop:
@@ -81,14 +86,16 @@ def settled(stage: Stage, plan: dict[str, Any], test: Any, first: Observation) -
     return blurred(observation, facts.MACHINE) if facts.MACHINE in seen else observation
 
 
-def _variations(seen: set[str]) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+def _variations(seen: set[str], thorough: bool) -> Iterator[tuple[str, list[dict[str, Any]]]]:
     if facts.CHANCE in seen:
         yield facts.CHANCE, [{}] * DRAWS
     if facts.CLOCK in seen:
         yield facts.CLOCK, [{"moment": moment} for moment in (MOMENTS[-1], *MOMENTS[:-1])]
-    yield facts.HASHES, [{"turned": True}]
-    yield facts.ZONE, [{"zone": zone} for zone in ZONES]
-    yield facts.VARIABLES, [{"bare": True}]
+    if facts.HASHES in seen:
+        yield facts.HASHES, [{"turned": True}]
+    if thorough:
+        yield facts.ZONE, [{"zone": zone} for zone in ZONES]
+        yield facts.VARIABLES, [{"bare": True}]
 
 
 def _relevant(stage: Stage, role: str, test: Any, whole: Observation) -> Observation:

@@ -42,6 +42,7 @@ class Camera:
         self._symbols = symbols
         self._evaluate = evaluate
         self._is_own = functools.lru_cache(None)(is_own)
+        self._attributes = functools.lru_cache(1024)(self._find_attributes)
         self._places = places
         self._kinds: dict[type, str] = {}
         self._slots: Mapping[int, int] = {}
@@ -97,7 +98,7 @@ class Camera:
             return facts.vague(type(value).__name__, facts.PLACE)
         return (TEXT, type(value).__name__, value)
 
-    def _compound(self, value: Any, cls: type) -> Fact:
+    def _compound(self, value: Any, cls: Any) -> Fact:
         kind = self.kind(cls)
         if cls is int:
             return self._parts(value, ("$0.bit_length()", "$0 % 1_000_000_007"))
@@ -109,7 +110,7 @@ class Camera:
             return (SAME, kind, template)
         if template := standard.equal(value):
             return (EQUAL, kind, template)
-        if recipe := standard.recipe(value, kind):
+        if recipe := standard.recipe(cls, kind):
             return self._parts(value, recipe[1], recipe[0])
         if id(value) in self._slots:
             return (SAME, kind, f"${self._slots[id(value)]}")
@@ -149,26 +150,29 @@ class Camera:
             return self._symbols.of(value)
         return self._symbols.of_global(value) if cls is object else None
 
-    def _object(self, value: Any, cls: type) -> Fact:
+    def _object(self, value: Any, cls: Any) -> Fact:
         own = self._is_own(cls)
-        accessors = []
+        accessors: list[str] = []
         if own or issubclass(cls, BaseException) or cls.__name__.endswith("Namespace"):
-            accessors = [f"$0.{name}" for name in self._attributes(value, cls)]
+            computed = not self._passive and self._objects < MAX_OBJECTS
+            accessors += self._attributes(cls, tuple(getattr(value, "__dict__", ())), computed)
         if not (own and self._passive):
-            accessors += _views(value, cls, outermost=len(self._open) == 1)
+            # Iterating over what is no container mostly gives its attributes again.
+            sized = hasattr(cls, "__len__") and not hasattr(cls, "_fields")
+            if not accessors or sized or not hasattr(cls, "__iter__"):
+                accessors += _views(value, cls, outermost=len(self._open) == 1)
             if not accessors or issubclass(cls, BaseException):
                 accessors += _wording(cls, own)
         return self._parts(value, accessors)
 
-    def _attributes(self, value: Any, cls: type) -> list[str]:
-        names = list(getattr(value, "__dict__", ()))
+    def _find_attributes(self, cls: type, stored: tuple[str, ...], computed: bool) -> list[str]:
+        """Return accessors for the public attributes of an object whose `__dict__` has `stored`."""
         wanted: tuple[type, ...] = (types.MemberDescriptorType,)
-        if not self._passive and self._objects < MAX_OBJECTS:
-            wanted += (property, functools.cached_property)
+        wanted += (property, functools.cached_property) if computed else ()
+        names = [*stored, *(getattr(cls, "_fields", ()) if issubclass(cls, tuple) else ())]
         for base in filter(self._is_own, reversed(cls.__mro__)):
             names += [name for name, member in vars(base).items() if isinstance(member, wanted)]
-        names += getattr(cls, "_fields", ()) if issubclass(cls, tuple) else ()
-        return [name for name in dict.fromkeys(names) if is_name(name) and name[0] != "_"]
+        return [f"$0.{name}" for name in dict.fromkeys(names) if is_name(name) and name[0] != "_"]
 
     def _parts(self, value: Any, accessors: Sequence[str], maker: str = "") -> Fact:
         parts = []
@@ -182,17 +186,17 @@ class Camera:
         return (OBJECT, self.kind(type(value)), (maker, tuple(parts)))
 
 
-def _views(value: Any, cls: type, outermost: bool) -> list[str]:
+def _views(value: Any, cls: Any, outermost: bool) -> list[str]:
     """Return accessors for what an object holds, besides attributes."""
-    if found := standard.accessors(value):
-        return found
+    if found := standard.accessors(cls):
+        return list(found)
     if issubclass(cls, enum.Enum):
         return ["$0.value"]
     for base in _PLAIN:
         if issubclass(cls, base):
             return [f"{base.__name__}($0)"]
-    if issubclass(cls, tuple) and hasattr(cls, "_fields") and cls.__module__ != "urllib.parse":
-        return [] if len(cls.__mro__) > 3 else ["tuple($0)"]
+    if issubclass(cls, tuple):
+        return ["tuple($0)"]
     if issubclass(cls, Iterator) or not hasattr(cls, "__iter__"):
         return ["len($0)"] if hasattr(cls, "__len__") and outermost else []
     try:

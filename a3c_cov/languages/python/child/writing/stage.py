@@ -140,8 +140,7 @@ class Stage:
                     run.facts[f"${slot}"] = fact
 
     def _evaluate(self, run: _Run, template: str, statement: bool = False) -> Any:
-        arity = max(parts_of([template]), default=-1) + 1 if "$" in template else 0
-        return self._compiled(template, arity, statement)(*run.values[:arity])
+        return self._compiled(template, len(run.values), statement)(*run.values)
 
     def _finish(self, script: Script, result: Any) -> Any:
         """Consume or await a lazy result, and have the script do the same."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import Any, Callable
 
@@ -99,7 +100,8 @@ _ACCESSORS = {
 }
 
 
-def _name(cls: type) -> str:
+@functools.lru_cache(1024)
+def _name(cls: Any) -> str:
     return f"{str(cls.__module__).partition('.')[0]}.{cls.__name__}"
 
 
@@ -116,9 +118,9 @@ def equal(value: Any) -> str | None:
     return write(value) if write else None
 
 
-def recipe(value: Any, kind: str) -> tuple[str, list[str]] | None:
+@functools.lru_cache(1024)
+def recipe(cls: type, kind: str) -> tuple[str, list[str]] | None:
     """Return a template that makes an equal object, and the accessors of its parts."""
-    cls = type(value)
     if found := _RECIPES.get(_name(cls)):
         return found[0], list(found[1:])
     if not (names := _generated_fields(cls)) or not kind.startswith("$"):
@@ -127,9 +129,10 @@ def recipe(value: Any, kind: str) -> tuple[str, list[str]] | None:
     return f"{kind}({arguments})", [f"$0.{name}" for name in names]
 
 
-def accessors(value: Any) -> list[str]:
+@functools.lru_cache(1024)
+def accessors(cls: type) -> list[str]:
     """Return accessors for an object that cannot be compared as a whole."""
-    names = map(_name, type(value).__mro__)
+    names = map(_name, cls.__mro__)
     return next((list(_ACCESSORS[name]) for name in names if name in _ACCESSORS), [])
 
 

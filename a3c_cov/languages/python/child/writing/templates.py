@@ -10,6 +10,7 @@ from ..source import literal
 from ..specs import escaped
 
 _PLACEHOLDER = re.compile(r"\$(?:(\d+)|\{[^}]*\}|\$)")
+_SLOT = re.compile(r"\$\d+")
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")
 _BRACKETED = re.compile(r"[(\[{][^()\[\]{}]*[)\]}]")
 
@@ -21,6 +22,8 @@ def constant(value: Any) -> str:
 
 def fill(template: str, parts: Any) -> str:
     """Put `parts[k]` for each `$k`, in brackets where needed. Symbols stay as they are."""
+    if not _SLOT.search(template):
+        return template
 
     def part(match: re.Match[str]) -> str:
         if not match[1]:
@@ -39,6 +42,8 @@ def parts_of(templates: Sequence[str]) -> Iterator[int]:
 
 
 def _may_stand_bare(text: str, before: str, after: str) -> bool:
+    if _SLOT.fullmatch(text):
+        return True
     opened = not before or before.endswith(("(", "[", ", ", ": ", " = ", "=", "{"))
     if opened and after[:1] in ("", ")", "]", "}", ","):
         return True

@@ -180,10 +180,11 @@ class World:
             self.seen.add(facts.MACHINE)
 
     def _turn(self, items: Any) -> Any:
-        if self.turned and type(items) in (set, frozenset):
-            # Numbers hash alike in every process.
-            return items if all(type(x) in (int, float) for x in items) else [*items][::-1]
-        return items
+        # Numbers hash alike in every process.
+        if type(items) not in (set, frozenset) or all(type(x) in (int, float) for x in items):
+            return items
+        self.seen.add(facts.HASHES)
+        return [*items][::-1] if self.turned else items
 
 
 def let_sets_turn(tree: ast.Module) -> None:
