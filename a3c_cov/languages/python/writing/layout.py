@@ -1,7 +1,8 @@
 """Lay out statements as `ruff format` would leave them.
 
 Whatever does not fit on a line is opened out with a trailing comma, which the formatter respects
-at any line length. So only a few of its rules have to be known here.
+at any line length. So only a few of its rules have to be known here. A statement that needs others,
+such as one with a very long sum, is marked for the formatter to skip.
 """
 
 import ast
@@ -12,6 +13,8 @@ from a3c_cov.languages.python.child.source import literal
 
 WIDTH = 88
 INDENT = "    "
+
+_BRACKETS = {ast.List: "[]", ast.Tuple: "()", ast.Set: "{}"}
 
 
 def width(text: str) -> int:
@@ -29,44 +32,59 @@ def fits(line: str) -> bool:
 def lay_out(line: str, end: str = "") -> list[str]:
     """Return the lines of an indented statement, comment or header, or of an item and `end`."""
     text = line.lstrip()
-    indent = line[: len(line) - len(text)]
-    if text.startswith(("#", '"""')) or not text:
+    if text.startswith(("#", '"""')) or text in ("", "yield"):
         return [line]
-    if text.startswith("def "):
-        call = _parsed(text[4:-1]).value  # type: ignore[attr-defined]
-        return _broken(call, indent, "def ", ":")
-    match _parsed(text + " pass" if text.endswith(":") else text):
-        case ast.With(items=[item]):
-            name = f" as {ast.unparse(item.optional_vars)}" if item.optional_vars else ""
-            return _broken(item.context_expr, indent, "with ", name + ":")
-        case ast.Assert(test=ast.Compare(left=left, ops=[operator], comparators=[right])):
-            start = "assert " + ast.unparse(ast.Compare(left, [operator], [ast.Name("")]))
-            return _operand(right, indent, start)
-        case ast.Assert(test=test):
-            return _broken(test, indent, "assert ", "")
-        case ast.Assign(targets=[target], value=value):
-            return _operand(value, indent, f"{ast.unparse(target)} = ")
-        case ast.Expr(value=ast.Yield()):
-            return [line]
-        case ast.Expr(value=value):
-            return _broken(value, indent, "", end)
-        case statement:
-            return [indent + ast.unparse(statement)]
+    layout = _Layout(text)
+    lines = layout.statement(line[: len(line) - len(text)], end)
+    if layout.unsure and not end:
+        lines[-1] += "  # fmt: skip"
+    return lines
 
 
-class _Respell(ast.NodeTransformer):
-    """Replaces each literal with a name that holds its final spelling."""
+class _Layout(ast.NodeTransformer):
+    """One statement. Parts whose spelling `ast.unparse` would get wrong are turned into names."""
 
     def __init__(self, text: str) -> None:
-        self._source = text.encode()
+        #: The formatter may have other ideas.
+        self.unsure = False
+        header = text.startswith("def ")
+        self._keyword = "def " if header else ""
+        source = text[4:-1] if header else text + " pass" * text.endswith(":")
+        self._source = source.encode()
+        self._texts: dict[ast.expr, str | bytes] = {}
+        self._generators: set[ast.expr] = set()
+        self._tree = self.visit(ast.parse(source).body[0])
+
+    def statement(self, indent: str, end: str) -> list[str]:
+        match self._tree:
+            case ast.With(items=[item]):
+                name = f" as {ast.unparse(item.optional_vars)}" if item.optional_vars else ""
+                return self._broken(item.context_expr, indent, "with ", name + ":")
+            case ast.Assert(test=ast.Compare(left=left, ops=[operator], comparators=[right])):
+                start = "assert " + ast.unparse(ast.Compare(left, [operator], [ast.Name("")]))
+                return self._operand(right, indent, start)
+            case ast.Assert(test=test):
+                return self._broken(test, indent, "assert ", "")
+            case ast.Assign(targets=[target], value=value):
+                return self._operand(value, indent, f"{ast.unparse(target)} = ")
+            case ast.Expr(value=value):
+                return self._broken(value, indent, self._keyword, ":" if self._keyword else end)
+        line = indent + ast.unparse(self._tree)
+        self.unsure = not fits(line)
+        return [line]
 
     def visit_Constant(self, node: ast.Constant) -> ast.expr:
-        source = self._source[node.col_offset : node.end_col_offset].decode()
-        kept = source.startswith('r"') or not isinstance(node.value, str | bytes | int | float)
-        name = ast.Name(source if kept else literal(node.value))
-        if not kept and isinstance(node.value, str | bytes):
-            name.text = node.value  # type: ignore[attr-defined]
+        source = self._spelling(node)
+        if source.startswith('r"') or not isinstance(node.value, str | bytes | int | float):
+            return ast.Name(source)
+        name = ast.Name(literal(node.value))
+        if isinstance(node.value, str | bytes):
+            self._texts[name] = node.value
         return name
+
+    def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.expr:
+        self.unsure = True
+        return ast.Name(self._spelling(node))
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
         if isinstance(node.value, ast.Constant) and isinstance(node.value.value, int | float):
@@ -76,97 +94,94 @@ class _Respell(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
-        if [*map(type, node.args + node.keywords)] == [ast.GeneratorExp]:
+        if [type(part) for part in (*node.args, *node.keywords)] == [ast.GeneratorExp]:
             node.args = [ast.Name(ast.unparse(node.args[0])[1:-1])]
-            node.bare = True  # type: ignore[attr-defined]
+            self._generators.add(node.args[0])
         return node
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         self.generic_visit(node)
-        simple = _is_simple(node.left) and _is_simple(node.right)
-        if isinstance(node.op, ast.Pow) and simple and not isinstance(node.left, ast.UnaryOp):
-            return ast.Name(f"{ast.unparse(node.left)}**{ast.unparse(node.right)}")
+        left, right = node.left, node.right
+        if isinstance(node.op, ast.Pow) and self._is_simple(left) and self._is_simple(right):
+            spaced = ast.unparse(node)
+            return ast.Name(spaced.replace(" ** ", "**"))
         return node
 
-    def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.expr:
-        return ast.Name(self._source[node.col_offset : node.end_col_offset].decode())
+    def _spelling(self, node: ast.expr) -> str:
+        return self._source[node.col_offset : node.end_col_offset].decode()
 
+    def _is_simple(self, node: ast.expr) -> bool:
+        """Tell whether this is a name or number, which is never split and hugs a `**`."""
+        while isinstance(node, ast.Attribute | ast.UnaryOp):
+            node = node.value if isinstance(node, ast.Attribute) else node.operand
+        return isinstance(node, ast.Name) and node not in self._texts
 
-def _is_simple(node: ast.expr) -> bool:
-    """Tell whether the formatter writes `**` without spaces beside this operand."""
-    while isinstance(node, ast.Attribute | ast.UnaryOp):
-        node = node.value if isinstance(node, ast.Attribute) else node.operand
-    return isinstance(node, ast.Name) and not hasattr(node, "text")
+    def _operand(self, node: ast.expr, indent: str, start: str) -> list[str]:
+        """Lay out a statement's right side. Where it cannot be opened out, brackets may help."""
+        lines = self._broken(node, indent, start, "")
+        inner = indent + INDENT + ast.unparse(node)
+        self.unsure |= not fits(f"{indent}{start}(") or (len(lines) > 1 and not fits(lines[0]))
+        if len(lines) > 1 or fits(lines[0]) or not (fits(inner) or start.startswith("assert")):
+            return lines
+        return [f"{indent}{start}(", inner, indent + ")"]
 
-
-def _parsed(text: str) -> ast.stmt:
-    statement: ast.stmt = _Respell(text).visit(ast.parse(text).body[0])
-    return statement
-
-
-def _operand(node: ast.expr, indent: str, start: str) -> list[str]:
-    """Lay out the right side of a statement. If it cannot be opened out, brackets may help."""
-    lines = _broken(node, indent, start, "")
-    inner = indent + INDENT + ast.unparse(node)
-    if len(lines) > 1 or fits(lines[0]) or not (fits(inner) or start.startswith("assert")):
-        return lines
-    return [f"{indent}{start}(", inner, indent + ")"]
-
-
-def _broken(node: ast.expr, indent: str, start: str, end: str) -> list[str]:
-    """Return the lines of an expression that stands between `start` and `end`."""
-    line = indent + start + ast.unparse(node) + end
-    if fits(line):
-        return [line]
-    inner = indent + INDENT
-    match node:
-        case ast.Name() if hasattr(node, "text"):
-            pieces = [inner + piece for piece in _pieces(node.text, WIDTH - len(inner))]
-            return [f"{indent}{start}(", *pieces, f"{indent}){end}"] if pieces else [line]
-        case ast.Starred(value=value):
-            return _broken(value, indent, start + "*", end)
-        case ast.Attribute(value=value, attr=name):
-            return _broken(value, indent, start, f".{name}{end}")
-        case ast.Call(func=callee, args=[generator]) if hasattr(node, "bare"):
-            return [
-                *_broken(callee, indent, start, "("),
-                inner + ast.unparse(generator),
-                f"{indent}){end}",
-            ]
-        case ast.Call(func=callee, args=arguments, keywords=keywords):
-            parts = [("", argument) for argument in arguments]
-            parts += [(f"{x.arg}=" if x.arg else "**", x.value) for x in keywords]
-            if not parts:
-                return _broken(callee, indent, start, "()" + end)
-            opening, closing = _broken(callee, indent, start, "("), ")"
-        case ast.Dict(keys=keys, values=values) if keys:
-            parts = [
-                (f"{ast.unparse(key)}: " if key else "**", x)
-                for key, x in zip(keys, values, strict=True)
-            ]
-            opening, closing = [indent + start + "{"], "}"
-        case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items) if items:
-            brackets = {ast.List: "[]", ast.Tuple: "()", ast.Set: "{}"}[type(node)]
-            parts = [("", item) for item in items]
-            opening, closing = [indent + start + brackets[0]], brackets[1]
-        case _:
+    def _broken(self, node: ast.expr, indent: str, start: str, end: str) -> list[str]:
+        """Return the lines of an expression that stands between `start` and `end`."""
+        line = indent + start + ast.unparse(node) + end
+        if fits(line):
             return [line]
-    body = [line for label, part in parts for line in _broken(part, inner, label, ",")]
-    return [*opening, *body, indent + closing + end]
+        inner, last = indent + INDENT, f"{indent}){end}"
+        if node in self._texts:
+            pieces = _pieces(self._texts[node], WIDTH - len(inner))
+            return [f"{indent}{start}(", *(inner + piece for piece in pieces), last]
+        match node:
+            case ast.Starred(value=value):
+                return self._broken(value, indent, start + "*", end)
+            case ast.Lambda(body=result):
+                self.unsure |= not isinstance(result, ast.List | ast.Dict | ast.Set)
+                head = ast.unparse(ast.Lambda(node.args, ast.Name("")))
+                return self._broken(result, indent, start + head, end)
+            case ast.Attribute(value=ast.Call() as value, attr=name):
+                self.unsure = True
+                return self._broken(value, indent, start, f".{name}{end}")
+            case ast.Call(func=callee, args=[generator]) if generator in self._generators:
+                self.unsure |= not fits(loop := inner + ast.unparse(generator))
+                return [*self._broken(callee, indent, start, "("), loop, last]
+            case ast.Call(func=callee, args=[], keywords=[]):
+                return self._broken(callee, indent, start, "()" + end)
+            case ast.Call(func=callee, args=arguments, keywords=keywords):
+                parts = [("", argument) for argument in arguments]
+                parts += [(f"{x.arg}=" if x.arg else "**", x.value) for x in keywords]
+                self.unsure |= not self._is_simple(callee)
+                opening = self._broken(callee, indent, start, "(")
+            case ast.Dict(keys=keys, values=values) if keys:
+                labels = [f"{ast.unparse(key)}: " if key else "**" for key in keys]
+                self.unsure |= any(not fits(inner + label + " " * 20) for label in labels)
+                parts = list(zip(labels, values, strict=True))
+                opening, last = [indent + start + "{"], indent + "}" + end
+            case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items) if items:
+                left, right = _BRACKETS[type(node)]
+                parts = [("", item) for item in items]
+                opening, last = [indent + start + left], indent + right + end
+            case _:
+                self.unsure |= not self._is_simple(node)
+                return [line]
+        body = [line for label, part in parts for line in self._broken(part, inner, label, ",")]
+        return [*opening, *body, last]
 
 
 def _pieces(text: str | bytes, room: int) -> Iterator[str]:
     """Yield literals that add up to `text`, broken after a line or a word where possible."""
-    newline, space = ("\n", " ") if isinstance(text, str) else (b"\n", b" ")
-    if width(literal(text)) <= room:
+    if width(literal(text)) <= room or not text:
         yield literal(text)
         return
-    while text:
-        size = min(len(text), max(room, 1))
-        while size > 1 and width(literal(text[:size])) > room:
-            size -= 1
-        line_end = text.find(newline, 0, size) + 1  # type: ignore[arg-type]
-        word_end = text.rfind(space, size // 2, size) + 1  # type: ignore[arg-type]
-        size = line_end or (size < len(text) and word_end) or size
-        yield literal(text[:size])
-        text = text[size:]
+    letters = text if isinstance(text, str) else text.decode("latin-1")
+    start = 0
+    while start < len(text):
+        stop = min(len(text), start + max(room, 1))
+        while stop > start + 1 and width(literal(text[start:stop])) > room:
+            stop -= 1
+        word_end = stop < len(text) and letters.rfind(" ", (start + stop) // 2, stop) + 1
+        stop = letters.find("\n", start, stop) + 1 or word_end or stop
+        yield literal(text[start:stop])
+        start = stop
