@@ -12,6 +12,8 @@ from .specs import ABSENT, SETTLE, Spec
 
 Builder = Callable[[Any], Any]
 
+UNLIKELY = 0.3
+
 _PLAIN = ("int", "float", "bool", "text", "bytes")
 _CONTAINERS: dict[str, Any] = {x.__name__: x for x in (list, tuple, set, frozenset, dict)}
 
@@ -79,6 +81,16 @@ class Builders:
             plain = spec["form"] in _PLAIN
             self._made[index] = _same if plain else getattr(self, "_" + spec["form"])(spec)
         return self._made[index]
+
+    def is_unlikely(self, index: int, value: Any) -> bool:
+        """Tell whether a value takes, anywhere, a member that is far from its union's likeliest."""
+        spec = self._table[index]
+        if spec["form"] == "union":
+            weights = spec["weights"][self._table[spec["members"][0]]["form"] == "absent" :]
+            rare = spec["weights"][value[0]] < UNLIKELY * max(weights)
+            return rare or self.is_unlikely(spec["members"][value[0]], value[1])
+        parts = [spec["item"]] * len(value) if spec["form"] == "seq" else spec.get("parts")
+        return any(map(self.is_unlikely, parts, value)) if parts else False
 
     def _choice(self, spec: Spec) -> Builder:
         makers: dict[int, Callable[[], Any]] = {}

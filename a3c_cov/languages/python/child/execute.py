@@ -248,8 +248,11 @@ class Executor:
 
     def _is_our_doing(self, error: BaseException, test: Any) -> bool:
         """Tell whether an error may be no more than a sign of an argument of the wrong type."""
-        guessed = any(self._functions[function]["guessed"] for function, _ in test)
-        return self._builders.ill_typed or (guessed and isinstance(error, _MISMATCHES))
+        calls = [(self._functions[function], arguments) for function, arguments in test]
+        guessed = [(each["signature"], arguments) for each, arguments in calls if each["guessed"]]
+        if self._builders.ill_typed or (guessed and isinstance(error, _MISMATCHES)):
+            return True
+        return any(self._builders.is_unlikely(*call) for call in guessed)
 
     def _origin(self, traceback: TracebackType | None) -> tuple[int, bool]:
         """Return the target's last line in a traceback, and whether the error was its own idea."""

@@ -168,7 +168,7 @@ class Library:
         members.append((self._moment("date", _DATE, self._day(1, 9999), settle="date"), 0.15))
         if self._clocked:
             template = "${datetime:date}.today() + ${datetime:timedelta}(days=$0)"
-            members.insert(0, (table.record(template, table.integer(-40000, 40000)), 1.0))
+            members.append((table.record(template, table.integer(-40000, 40000)), 0.7))
         return table.union(members)
 
     def _datetime(self) -> int:
@@ -182,7 +182,7 @@ class Library:
         ]
         if self._clocked:  # half a minute off, so that the time that a test takes decides nothing
             template = "${datetime:datetime}.now() + ${datetime:timedelta}(minutes=$0, seconds=30)"
-            members.insert(0, (table.record(template, table.integer(-(10**7), 10**7)), 1.0))
+            members.append((table.record(template, table.integer(-(10**7), 10**7)), 0.7))
         return table.union(members)
 
     def _timedelta(self) -> int:

@@ -129,7 +129,7 @@ class _Body:
         self._scope.result.sources.append(self.value(node.value))
 
     def _If(self, node: ast.If) -> None:
-        self.value(node.test)
+        self.value(node.test).marks.add("truth")
         before = dict(self.names)
         narrowed = self._narrow(node.test)
         self.block(node.body)
@@ -141,7 +141,7 @@ class _Body:
                 self.names[name] = _merged([use, self.names.get(name, use)])
 
     def _While(self, node: ast.While) -> None:
-        self.value(node.test)
+        self.value(node.test).marks.add("truth")
         self._loop(node)
 
     def _For(self, node: ast.For) -> None:
@@ -361,6 +361,7 @@ class _Body:
         before, values = dict(self.names), []
         for operand in node.values:
             values.append(self.value(operand))
+            values[-1].marks.add("truth")
             if isinstance(node.op, ast.And):
                 self._narrow(operand)
         self.names.update(before)
@@ -370,7 +371,7 @@ class _Body:
         return _merged(values)
 
     def _IfExp(self, node: ast.IfExp) -> Use:
-        self.value(node.test)
+        self.value(node.test).marks.add("truth")
         before = dict(self.names)
         self._narrow(node.test)
         chosen = self.value(node.body)

@@ -6,6 +6,7 @@ import enum
 import functools
 import typing
 from collections import abc
+from datetime import datetime
 from typing import Any, Callable
 
 from .. import formats, specs
@@ -17,7 +18,7 @@ from .guessing import Duck, guess
 from .library import Library
 from .scopes import Project
 from .table import Table, Weighted
-from .uses import RESULT, SCALARS, Evidence
+from .uses import KEYED, PARSED, RESULT, SCALARS, Evidence
 
 #: How deep annotated and guessed containers nest.
 MAX_DEPTH, MAX_GUESSED_DEPTH = 5, 3
@@ -163,12 +164,14 @@ class Shapes:
         table = self._table
         kind, hints = typing.get_origin(hint) or hint, typing.get_args(hint)
         inner = functools.partial(self.of, depth=depth + 1)
+        if depth > MAX_DEPTH:
+            evidence = Evidence()
         if not isinstance(kind, type):
             return self._named(hints)
         if kind is type(None):
             return table.none
         if kind in SCALARS:
-            return self._scalar(kind, evidence)
+            return self._scalar(kind, evidence, inner)
         if kind is typing.IO and hints and hints[0] in (str, bytes):
             kind = typing.TextIO if hints[0] is str else typing.BinaryIO
         if (index := self._library.spec(kind)) is not None:
@@ -191,7 +194,7 @@ class Shapes:
             return self._duck(evidence, inner)
         return self.instances(kind)
 
-    def _scalar(self, kind: type, evidence: Evidence) -> int:
+    def _scalar(self, kind: type, evidence: Evidence, inner: Any) -> int:
         table, samples = self._table, evidence.values(kind)
         if kind is bool:
             return table.add(form="bool")
@@ -206,6 +209,14 @@ class Shapes:
         members = [(table.text(*dict.fromkeys(samples)), 1.0)]
         if "character" in evidence.marks:
             members.append((table.text(*samples, low=1, high=1), 3.0))
+        for template in evidence.keys(PARSED)[:4]:
+            parsed = evidence.part((PARSED, template))
+            members.append(
+                (
+                    table.record(template, inner(Any if "json" in template else datetime, parsed)),
+                    0.8,
+                )
+            )
         if "opened" in evidence.marks:
             members.append((self._library.file(), 1.0))
         return table.union(members)
@@ -287,7 +298,7 @@ class Shapes:
         parts = []
         for name, annotation in kind.__annotations__.items():
             hint = self._project.hint(annotation, kind.__module__)
-            part = inner(hint, evidence.part(("keyed", name)))
+            part = inner(hint, evidence.part((KEYED, name)))
             required = name in kind.__required_keys__ and "NotRequired[" not in repr(hint)[:40]
             parts.append(part if required else self._table.optional(part))
         return self._table.add(form="keyed", names=list(kind.__annotations__), parts=parts)

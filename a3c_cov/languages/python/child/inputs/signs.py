@@ -9,8 +9,9 @@ from collections.abc import Callable
 from typing import Any
 
 from ..formats import NUMBERS
-from ..source import snake_case
-from .uses import EACH, Use
+from ..source import literal, snake_case
+from ..specs import escaped
+from .uses import EACH, PARSED, Use
 
 
 def _by_word(table: dict[Any, str]) -> dict[str, Any]:
@@ -75,7 +76,7 @@ _GIVES = _by_word({
     str: "str repr chr hex bin format join strip lstrip rstrip replace lower upper title casefold "
     "capitalize decode zfill group sub strftime isoformat removeprefix removesuffix",
     bytes: "bytes encode to_bytes pack digest",
-    datetime.datetime: "now utcnow strptime fromtimestamp",
+    datetime.datetime: "now utcnow fromtimestamp",
     datetime.date: "today",
     list[str]: "split rsplit splitlines findall",
 })  # fmt: skip
@@ -143,4 +144,17 @@ def note_library_call(name: str, module: str, arguments: list[Use]) -> Use:
             first.marks.add("sorted")
         elif name in ("unpack", "unpack_from") and module == "struct":
             arguments[-1 if name == "unpack" else min(1, len(arguments) - 1)].vote(bytes, 2.0)
+        if template := _writer(name, module, arguments):
+            parsed = first.part((PARSED, template))
+            parsed.vote(Any if module == "json" else datetime.datetime, 2.0)
+            return parsed
     return Use(_GIVES.get(name, _GIVES.get(module, Any)))
+
+
+def _writer(name: str, module: str, arguments: list[Use]) -> str | None:
+    """Return the template that undoes a call of a parser."""
+    if (module, name) == ("json", "loads"):
+        return "${json:}.dumps($0, default=str)"
+    if name == "strptime" and arguments[-1].exact and isinstance(arguments[-1].values[0], str):
+        return f"$0.strftime({escaped(literal(arguments[-1].values[0]))})"
+    return "$0.isoformat()" if name == "fromisoformat" else None

@@ -10,9 +10,10 @@ from typing import Any, Callable
 
 from ..symbols import MISSING
 
-# The parts of a value. Others are `".name"`, `(KEYED, key)` and `(AT, position)`.
+# The parts of a value. Others are `".name"`, `(KEYED, key)`, `(AT, position)`, and
+# `(PARSED, template)` for what a string is read as, with the template that would write it.
 ITEM, KEY, EACH, RESULT = "[]", "[key]", "for", "()"
-KEYED, AT = "keyed", "at"
+KEYED, AT, PARSED = "keyed", "at", "parsed"
 
 #: How many values a search of the graph visits.
 MAX_REACH = 80
@@ -83,7 +84,7 @@ class Use:
     def part(self, key: Any) -> Use:
         """Return the use of an item, attribute or result."""
         if key not in self.parts:
-            named = key[1] if isinstance(key, tuple) else key[1:] if key[0] == "." else ""
+            named = key[1] if key[0] == KEYED else key[1:] if key[0] == "." else ""
             self.parts[key] = Use(name=named if isinstance(named, str) else "")
         return self.parts[key]
 
@@ -185,7 +186,7 @@ class Evidence:
         return next((number for number in found if number is not None), None)
 
     def keys(self, sort: str) -> list[Any]:
-        """Return the literal keys (`KEYED`) or positions (`AT`) that are read from it."""
+        """Return the literal keys (`KEYED`), positions (`AT`) or formats (`PARSED`) read from it."""
         keys = (key for use in self._anywhere for key in use.parts if isinstance(key, tuple))
         return list({key[1]: None for key in keys if key[0] == sort})
 
