@@ -1,4 +1,4 @@
-# `make train` and `make test` each do their own set-up, into VENV.
+# Each rule does its own set-up, into VENV.
 PYTHON ?= python3
 VENV ?= .venv
 TARGETS ?= targets/
@@ -6,34 +6,38 @@ TARGETS ?= targets/
 ARGS ?=
 
 BIN := $(VENV)/bin
-READY := $(VENV)/ready
+INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet
 
 .PHONY: train test lint setup embeddings pins
 
-train: $(READY)
+train: $(VENV)/has-train
 	$(BIN)/python -m a3c_cov.train $(TARGETS) $(ARGS)
 
-test: $(READY)
+test: setup
 	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
 
-lint: $(READY)
+lint: setup
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-setup: $(READY)
+setup: $(VENV)/has-all
 
-$(READY): requirements.txt pyproject.toml
+$(VENV)/has-train: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or \
 	    sys.exit("a3c_cov needs Python 3.11 or later. Name one: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --disable-pip-version-check --no-compile --quiet \
-	    --requirement requirements.txt --editable .
-	touch $@
+	@echo "Installing the dependencies. The first time, this takes a few minutes."
+	$(INSTALL) --constraint requirements.txt --editable ".[train]"
+	@touch $@
+
+$(VENV)/has-all: $(VENV)/has-train
+	$(INSTALL) --requirement requirements.txt
+	@touch $@
 
 # Weights name the embeddings that they were trained with, so train them again after this.
-embeddings: $(READY)
+embeddings: $(VENV)/has-train
 	$(BIN)/python -m training.sources | xargs --no-run-if-empty --delimiter='\n' \
 	    $(BIN)/python embeddings/build.py --out a3c_cov/policy/data/embeddings.npz
 
