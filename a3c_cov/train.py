@@ -1,111 +1,115 @@
-"""Train the policy with A3C on Python and C files, and write the tests that it finds."""
+"""Train the policy on Python and C files, and write the tests that it finds."""
 
 import argparse
 import contextlib
-import dataclasses
 import shlex
 import sys
-import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
-from a3c_cov.core.errors import InputError
+from a3c_cov.experiment import folders, logdir
+from a3c_cov.experiment.config import CONFIG, Config
+from a3c_cov.experiment.database import DATABASE, Database
+from a3c_cov.experiment.ledger import Ledger
+from a3c_cov.experiment.start import config_from, starting_point
 from a3c_cov.learn.checkpoint import Checkpoint
+from a3c_cov.learn.evolution import Evolution
 from a3c_cov.learn.schedule import Task
-from a3c_cov.policy.embeddings import SHIPPED_EMBEDDINGS, Embeddings
-from a3c_cov.policy.weights import SHIPPED_WEIGHTS, Weights
+from a3c_cov.learn.trainer import Plan, Trainer
 from a3c_cov.run import command
-from a3c_cov.run.options import Options
 from a3c_cov.run.together import Together, loaded
-
-DEFAULT_SECONDS, DEFAULT_WORKERS = 120, 2
-CHECKPOINT, WEIGHTS = "checkpoint.npz", "weights.npz"
-_SAVE_SECONDS = 5.0
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     parser = command.common_parser("train", __doc__)
     add = parser.add_argument_group("learning").add_argument
+    flag: dict[str, Any] = {"action": "store_const", "const": True}
     add("--actions", choices=("discrete", "continuous"), help="the head to train (discrete)")
-    add("--logdir", type=Path, default=Path("logs"), metavar="DIR", help="for logs and weights")
+    add("--trainer", choices=("a3c", "evolution"), help="how the weights are found (a3c)")
+    add("--logdir", metavar="DIR", help="for logs, weights and the record (default: logs)")
     add("--resume", action="store_true", help="carry on from the checkpoint in the log folder")
-    add("--from-scratch", action="store_true", help="do not start from the shipped weights")
-    add("--embeddings", type=Path, metavar="FILE", help="node vectors from embeddings/build.py")
+    add("--from-scratch", **flag, help="do not start from the shipped weights")
+    add("--embeddings", metavar="FILE", help="node vectors from embeddings/build.py")
+    add("--config", type=Path, metavar="FILE", help="run again what this config.json describes")
+    add("--record", **flag, help="keep some episodes step by step, for `a3c-cov replay`")
+    add("--record-every", type=int, metavar="N", help="keep every Nth episode of each worker")
+    add("--ray", metavar="ADDRESS", help="run the workers on this Ray cluster, or on `local`")
     return command.guarded(lambda: _run(parser.parse_intermixed_args(argv)))
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    options = _with_defaults(command.options_from(arguments))
-    start, logdir = _starting_point(arguments, options.seed), arguments.logdir
-    try:
-        logdir.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{logdir}: cannot be the log folder: {error.strerror}") from None
-    with loaded(options, sys.stderr) as together:
-        _train(together, options, start, logdir)
+    config = config_from(arguments)
+    start, folder = starting_point(config, arguments.resume), Path(config.training.logdir)
+    logdir.check(folder)
+    with loaded(config.options, sys.stderr) as together, folders.held(folder):
+        say = together.run.progress.say
+        tasks = _tasks(together, start)
+        sources = [work.job.source.path for work in together.works]
+        now = config.applied_to(sources, start.weights.vector.tobytes())
+        for difference in config.differences(now) if arguments.config else ():
+            say(f"unlike the run in {arguments.config}: {difference}")
+        with _trainer(config, together, tasks, start) as trainer:
+            if not arguments.resume and (aside := logdir.clear(folder)):
+                say(f"the last run in {folder} is now in {aside}")
+            _train(trainer, now, together)
+        totals = trainer.counters
+        say(f"trained: {totals.episodes:,} episodes, {totals.steps:,} steps, {trainer.progress()}")
         status = command.conclude(together.finish())
-    print(f"Weights, for generate --policy: {logdir / WEIGHTS}")
-    print(f"Curves: tensorboard --logdir {shlex.quote(str(logdir))}")
+    print(f"Weights, for generate --policy: {folder / logdir.WEIGHTS}")
+    print(f"Curves: tensorboard --logdir {shlex.quote(str(folder))}")
     return status
 
 
-def _with_defaults(options: Options) -> Options:
-    seconds = options.time or (DEFAULT_SECONDS if options.executions is None else None)
-    workers = options.workers or DEFAULT_WORKERS
-    return dataclasses.replace(options, time=seconds, workers=workers, policy="shipped")
-
-
-def _starting_point(arguments: argparse.Namespace, seed: int) -> Checkpoint:
-    embeddings = Embeddings.load(arguments.embeddings or SHIPPED_EMBEDDINGS)
-    origin = arguments.logdir / CHECKPOINT if arguments.resume else SHIPPED_WEIGHTS
-    if arguments.resume:
-        start = Checkpoint.load(origin)
-    elif arguments.from_scratch:
-        start = Checkpoint(Weights.fresh(embeddings, seed))
-    else:
-        start = Checkpoint(Weights.load(origin))
-    if arguments.embeddings and start.weights.embeddings.digest != embeddings.digest:
-        raise InputError(
-            f"{origin} was trained with other embeddings than {arguments.embeddings}; "
-            "use --from-scratch, without --resume, to train with these"
-        )
-    if arguments.actions:
-        start.weights = dataclasses.replace(start.weights, actions=arguments.actions)
-    return start
-
-
-def _train(together: Together, options: Options, start: Checkpoint, logdir: Path) -> None:
-    # TensorFlow takes seconds to import, so input that cannot be used is refused before that.
-    from a3c_cov.learn.a3c import A3c, Plan
-
+def _tasks(together: Together, start: Checkpoint) -> list[Task]:
     tasks = [Task(work.job.name, work.subject, work.campaign) for work in together.works]
     for task in tasks:
         if saved := start.archives.get(task.name):
             with contextlib.closing(task.subject.start()) as runner:
                 saved.restore(task.campaign, runner)
-    plan = Plan(logdir, options.workers or 1, options.seed, practice=options.executions is None)
-    run, due = A3c(tasks, start, plan), time.monotonic() + 1
+    return tasks
 
-    def save() -> None:
-        checkpoint = run.checkpoint()
-        checkpoint.save(logdir / CHECKPOINT)
-        checkpoint.weights.save(logdir / WEIGHTS)
 
-    def tick() -> None:
-        nonlocal due
-        if (began := time.monotonic()) > due:
-            save()
-            due = time.monotonic() + max(_SAVE_SECONDS, 20 * (time.monotonic() - began))
-
-    try:
-        run.run(together.deadline, tick)
-    finally:
-        save()
-    totals, updates = run.counters, run.network.updates
-    together.run.progress.say(
-        f"trained: {totals.episodes:,} episodes, {totals.steps:,} steps, {updates:,} updates"
+@contextlib.contextmanager
+def _trainer(
+    config: Config, together: Together, tasks: list[Task], start: Checkpoint
+) -> Iterator[Trainer]:
+    """Make the trainer. TensorFlow and Ray take seconds to import, so each waits until now."""
+    options, training = config.options, config.training
+    plan = Plan(
+        Path(training.logdir),
+        options.workers or 1,
+        options.seed,
+        practice=options.executions is None,
+        settings=training.a3c,
     )
+    if training.trainer == "evolution":
+        yield Evolution(tasks, start, plan, training.evolution)
+    elif training.ray:
+        from a3c_cov.cluster.training import on_ray
+
+        with on_ray(training.ray, together, tasks, start, plan) as trainer:
+            yield trainer
+    else:
+        from a3c_cov.learn.a3c import A3c
+
+        yield A3c(tasks, start, plan)
+
+
+def _train(trainer: Trainer, config: Config, together: Together) -> None:
+    folder, start = trainer.plan.logdir, trainer.counters
+    if not (folder / CONFIG).exists():
+        folders.store(folder / CONFIG, config.text())
+    saver = logdir.Saver(folder, trainer.checkpoint, start.seconds)
+    saver.save()
+    database = Database(folder / DATABASE, config.text(), trainer.tasks, start)
+    trainer.witness_of = lambda worker: Ledger(worker, database.write, config.training.recording)
+    with contextlib.closing(database):
+        try:
+            trainer.run(together.deadline, saver.tick)
+        finally:
+            saver.save()
 
 
 if __name__ == "__main__":

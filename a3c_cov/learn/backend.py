@@ -41,7 +41,7 @@ def _imported() -> Any:
         with contextlib.suppress(RuntimeError):
             module.config.set_visible_devices([], "GPU")
             module.config.threading.set_intra_op_parallelism_threads(1)
-            module.config.threading.set_inter_op_parallelism_threads(-1)
+            module.config.threading.set_inter_op_parallelism_threads(1)
         module.zeros(1)
     return module
 

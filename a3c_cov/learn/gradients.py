@@ -89,7 +89,9 @@ class Gradients:
 
     def __call__(self, weights: Weights, batch: Batch) -> tuple[Floats, Losses]:
         """Return the gradient of the loss, clipped to `max_norm`."""
-        gradient, measures = self._graph(*map(tf.constant, (weights.vector, *batch)))
+        # This runs the graph on the calling thread, so workers do not queue for each other.
+        with tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR"):
+            gradient, measures = self._graph(*map(tf.constant, (weights.vector, *batch)))
         return gradient.numpy(), Losses(*measures.numpy().tolist())
 
     def _compute(self, vector: Array, *arrays: Array) -> tuple[Array, Array]:
@@ -103,8 +105,9 @@ class Gradients:
             policy = losses.policy_loss(logs, batch.advantage, real)
             entropy = losses.weighted_mean(entropies, real)
             value = losses.value_loss(heads.value, batch.target, real)
-            aim = losses.value_loss(ratings, batch.target, real * (1 - batch.continues))
-            total = policy - settings.entropy * entropy + settings.value * (value + 0.2 * aim)
+            aim = losses.rate_loss(ratings, batch.finds, batch.work, real)
+            bonus = settings.entropy * losses.weighted_mean(entropies * batch.price, real)
+            total = policy - bonus + settings.value * value + settings.aim * aim
         gradient = tape.gradient(total, vector)
         advantage = losses.weighted_mean(batch.advantage, real)
         measures = [value, policy, entropy, advantage, tf.norm(gradient), tf.norm(vector)]

@@ -76,7 +76,7 @@ class Journal:
         self.board = board
         self.choice: Choice | None = None
         self._tally = tally
-        self._witness = witness
+        self.witness = witness
         self._reward = self._value = 0.0
         self._length = 0
         self._practised = False
@@ -87,8 +87,8 @@ class Journal:
         assert self.choice is not None
         outcome = turn.step.outcome
         step, seconds = self._tally.add(1, outcome.ended, outcome.executed)
-        if self._witness:
-            self._witness.add(turn, self.choice, step, seconds)
+        if self.witness:
+            self.witness.add(turn, self.choice, step, seconds)
         self._reward += outcome.reward
         self._value += float(self.choice.decision.heads.value)
         self._length += 1
@@ -115,8 +115,8 @@ class Journal:
     def flush(self) -> None:
         """Hand on all that has been gathered."""
         self.board.flush(self._tally.counters.steps)
-        if self._witness:
-            self._witness.flush()
+        if self.witness:
+            self.witness.flush()
         self._due = time.monotonic() + _FLUSH_SECONDS
 
 

@@ -37,3 +37,8 @@ def policy_loss(log_probability: Array, advantage: Array, weights: Array) -> Arr
 def value_loss(value: Array, target: Array, weights: Array) -> Array:
     """Return `mean((R - V)^2) / 2`. No gradient flows into the target."""
     return 0.5 * weighted_mean(tf.square(tf.stop_gradient(target) - value), weights)
+
+
+def rate_loss(log_rate: Array, finds: Array, work: Array, weights: Array) -> Array:
+    """Return the Poisson loss, which is least where `exp(log_rate)` is `sum(finds) / sum(work)`."""
+    return weighted_mean(tf.exp(tf.minimum(log_rate, 5.0)) * work - finds * log_rate, weights)

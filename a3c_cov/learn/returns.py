@@ -11,10 +11,10 @@ def advantages(
     rewards: Sequence[float],
     values: Sequence[float],
     finals: Sequence[float | None],
-    discount: float,
+    discounts: Sequence[float],
     trace: float,
 ) -> Floats:
-    """Return `A[t] = r[t] + discount * V[t+1] - V[t] + discount * trace * A[t+1]`.
+    """Return `A[t] = r[t] + discounts[t] * (V[t+1] + trace * A[t+1]) - V[t]`.
 
     Where no next step follows in the same episode, `finals[t]` stands for `V[t+1]` and `A[t+1]` is
     0. It is 0 if the episode has ended, and the value of the state reached if it was cut short.
@@ -25,6 +25,6 @@ def advantages(
     for t in reversed(range(len(rewards))):
         if (final := finals[t]) is not None:
             following, running = final, 0.0
-        running = rewards[t] + discount * following - values[t] + discount * trace * running
+        running = rewards[t] + discounts[t] * (following + trace * running) - values[t]
         result[t], following = running, values[t]
     return result

@@ -10,10 +10,14 @@ from a3c_cov.learn.settings import Hyperparameters
 from a3c_cov.policy.actor import Decision
 from a3c_cov.policy.network import HIDDEN, PAIR_INPUTS
 from a3c_cov.policy.trees import TreeReader
-from a3c_cov.search.actions import Action, Edit, Row
+from a3c_cov.search.actions import Action, Edit, Outcome, Row
 from a3c_cov.search.edits.table import Move
 from a3c_cov.search.observe import AIM_FEATURES, SLOT_FEATURES, STATE_FEATURES, Place
+from a3c_cov.search.reward import price
 from a3c_cov.search.slots import MAX_SLOTS
+
+#: A step that ran nothing still took a decision.
+_LEAST_WORK = 0.25
 
 
 @dataclass(slots=True)
@@ -22,7 +26,7 @@ class Transition:
 
     decision: Decision
     action: Action
-    reward: float
+    outcome: Outcome
     #: See `advantages`.
     final: float | None = None
 
@@ -46,7 +50,12 @@ class Batch(NamedTuple):
     length: Any
     anchors: Any
     row: Any
+    #: The features of the step's aim, and what the step found and spent.
     aim: Any
+    finds: Any
+    work: Any
+    #: The price of work at the step, which the entropy bonus is in proportion to.
+    price: Any
     advantage: Any
     target: Any
     #: Of every distinct place. This alone does not have a row a step.
@@ -73,6 +82,9 @@ def empty_batch(steps: int, windows: Any) -> Batch:
         anchors=zeros(MAX_SLOTS, 2),
         row=zeros(MAX_SLOTS),
         aim=zeros(len(AIM_FEATURES)),
+        finds=zeros(),
+        work=zeros(),
+        price=zeros(),
         advantage=zeros(),
         target=zeros(),
         windows=windows,
@@ -96,11 +108,11 @@ def pack(rollout: list[Transition], settings: Hyperparameters) -> Batch:
         batch.places[t, : count + 1] = [
             rows.setdefault((reader, p), len(rows)) for p in seen.places
         ]
-        if decision.aim:
-            batch.aim[t] = decision.aim[0]
-            batch.places[t, -1] = rows.setdefault((reader, decision.aim[1]), len(rows))
-        else:
-            batch.continues[t] = 1
+        batch.aim[t], batch.continues[t] = decision.aim[0], not decision.first
+        batch.places[t, -1] = rows.setdefault((reader, decision.aim[1]), len(rows))
+        outcome = step.outcome
+        batch.finds[t], batch.work[t] = outcome.finds, outcome.work
+        batch.price[t] = price(outcome.age)
         if isinstance(action, Edit):
             batch.choice[t], batch.length[t] = action.slot * len(Move) + action.move, action.length
         elif isinstance(action, Row):
@@ -108,7 +120,9 @@ def pack(rollout: list[Transition], settings: Hyperparameters) -> Batch:
         else:
             batch.choice[t] = MAX_SLOTS * len(Move)
     values = [float(step.decision.heads.value) for step in rollout]
-    rewards, finals = [step.reward for step in rollout], [step.final for step in rollout]
-    gains = advantages(rewards, values, finals, settings.discount, settings.trace)
+    rewards, finals = [step.outcome.reward for step in rollout], [step.final for step in rollout]
+    # The future is discounted by work, not by steps, or long bursts would seem to bring it nearer.
+    discounts = [settings.discount ** max(step.outcome.work, _LEAST_WORK) for step in rollout]
+    gains = advantages(rewards, values, finals, discounts, settings.trace)
     batch.advantage[: len(rollout)], batch.target[: len(rollout)] = gains, gains + values
     return batch._replace(windows=np.array([reader.windows(place) for reader, place in rows]))

@@ -7,7 +7,7 @@ few of its functions again from nothing, on a small budget. What that finds is p
 import contextlib
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple
 
@@ -27,8 +27,10 @@ _BUDGETS = {
 _PRACTICE_FUNCTIONS = 10
 #: Practice runs take turns by episode, so that one rollout holds several files.
 _LANES = 6
-#: A lane moves to another file after this many steps or seconds, and cuts a run at thrice that.
-_STAY_STEPS, _STAY_SECONDS = 500, 1.0
+#: A lane moves to another file after this many steps or seconds, and no run takes longer.
+_STAY_STEPS, _STAY_SECONDS = 1200, 1.0
+#: A step that takes longer has most likely hung, and so would many more in the same function.
+_SLOW_SECONDS = 0.15
 _SLICE_SECONDS = 0.5
 #: The share of time for the files' own campaigns, while they progress and once they have stalled.
 _SHARE, _STALLED_SHARE, _STALLED_SECONDS = 0.7, 0.25, 3.0
@@ -42,6 +44,8 @@ class Task:
     name: str
     subject: Subject
     campaign: Campaign
+    #: Functions that have held up a practice run.
+    slow: set[int] = field(default_factory=set)
 
 
 class Turn(NamedTuple):
@@ -58,7 +62,7 @@ class Turn(NamedTuple):
 
 def practice_campaign(task: Task, budget: Budget, rng: Random) -> Campaign:
     """Return a fresh campaign on a few neighbouring functions of the task."""
-    functions = list(task.campaign.efforts)
+    functions = [f for f in task.campaign.efforts if f not in task.slow] or [*task.campaign.efforts]
     first = rng.randrange(max(1, len(functions) - _PRACTICE_FUNCTIONS + 1))
     return Campaign(task.campaign.graph, budget, set(functions[first:][:_PRACTICE_FUNCTIONS]))
 
@@ -152,14 +156,18 @@ class Schedule:
     def _practise(self, task: Task, runner: Runner) -> Generator[Turn, None, float]:
         """Make one practice run, and return how much of a lane's stay it took."""
         (budget,) = self.rng.choices(list(_BUDGETS), list(_BUDGETS.values()))
-        campaign, stay = practice_campaign(task, budget, self.rng), 0.1
+        campaign, stay = practice_campaign(task, budget, self.rng), 0.03
         runner.forget()
         taken = steps(campaign, runner, self.chooser, self.rng, self.deadline)
         for turn in practice_turns(task, taken):
             outcome = turn.step.outcome
             yield turn
             stay += max(1 / _STAY_STEPS, outcome.seconds / _STAY_SECONDS)
-            if outcome.ended and stay > 3:
+            # The first step may have had to start the child.
+            if outcome.seconds > _SLOW_SECONDS and campaign.executions > outcome.executed:
+                task.slow.add(turn.step.episode.aim.function)
+                stay += 0.5
+            if outcome.ended and stay > (1 if budget.executions else 0.3):
                 break
         if self._has_time():
             self.on_practised(task, campaign)

@@ -8,13 +8,16 @@ class Hyperparameters:
     """Research settings. The command line leaves them as they are."""
 
     #: A rollout is `segments` stretches of `unroll` steps; gradients flow back within a stretch.
-    segments: int = 8
+    segments: int = 16
     unroll: int = 8
+    #: For each shortest burst of work.
     discount: float = 0.9
     #: GAE's lambda.
     trace: float = 0.6
-    entropy: float = 0.006
+    #: The weights of the other losses. That of the entropy is a share of the price of work.
+    entropy: float = 0.1
     value: float = 0.5
+    aim: float = 0.02
     learning_rate: float = 0.001
     max_norm: float = 1.0
 

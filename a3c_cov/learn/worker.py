@@ -35,7 +35,7 @@ class Worker:
         """Take in the actor's latest step. If that fills the rollout, update and say how."""
         assert self.actor.decision is not None
         outcome = step.outcome
-        transition = Transition(self.actor.decision, step.action, outcome.reward)
+        transition = Transition(self.actor.decision, step.action, outcome)
         self._rollout.append(transition)
         full = len(self._rollout) == self._settings.rollout
         if outcome.terminated:

@@ -16,11 +16,19 @@ from a3c_cov.search.campaign import Campaign
 from a3c_cov.search.choosers import sample
 from a3c_cov.search.edits.table import Move
 from a3c_cov.search.episode import Episode
-from a3c_cov.search.observe import Floats, Observation, Place, anchors, observe, observe_aims
+from a3c_cov.search.observe import (
+    AIM_FEATURES,
+    Floats,
+    Observation,
+    Place,
+    anchors,
+    observe,
+    observe_aims,
+)
 from a3c_cov.search.rules import rule_scores
 
-#: An aim that promises this much more return than another is chosen `e` times as often.
-_AIM_TEMPERATURE = 0.05
+#: An aim is chosen in proportion to this power of the finds that it promises for its work.
+_AIM_POWER = 4
 _RULES_SCALE = 0.5
 _BLANK = np.zeros(2 * HIDDEN, np.float32)
 
@@ -37,8 +45,9 @@ class Decision:
     before: Floats
     after: Floats
     heads: Heads
-    #: At an episode's first step: the features of its aim, and the place of the aim's condition.
-    aim: tuple[Floats, Place] | None = None
+    #: The features that the episode's aim was chosen by, and the place of its condition.
+    aim: tuple[Floats, Place]
+    first: bool
     anchors: Floats | None = None
 
     def logits(self) -> Floats:
@@ -56,7 +65,7 @@ class Actor:
         #: The latest decision.
         self.decision: Decision | None = None
         self._readers: WeakKeyDictionary[Campaign, TreeReader] = WeakKeyDictionary()
-        self._aim: tuple[Floats, Place] | None = None
+        self._aim: tuple[Floats, Place] = np.zeros(len(AIM_FEATURES), np.float32), (0, "", 0)
         self.use(weights)
 
     def use(self, weights: Weights) -> None:
@@ -66,13 +75,13 @@ class Actor:
         self._readouts: WeakKeyDictionary[Campaign, dict[Place, Floats]] = WeakKeyDictionary()
 
     def aim(self, campaign: Campaign, aims: list[Aim], rng: Random) -> Aim:
-        """Choose an aim by the return that it promises."""
+        """Choose an aim by the finds that it promises."""
         features, sites = observe_aims(campaign, aims), campaign.module.sites
         places = [(a.function, "", sites[a.route[-1] >> 1].node if a.route else 0) for a in aims]
         choice = 0
         if len(aims) > 1:
             ratings = network.rate_aims(NUMPY, self._layers, features, self._read(campaign, places))
-            choice = sample(ratings / _AIM_TEMPERATURE, rng)
+            choice = sample(ratings * _AIM_POWER, rng)
         self._aim = features[choice], places[choice]
         return aims[choice]
 
@@ -80,7 +89,6 @@ class Actor:
         """Sample from the head that the weights were trained for."""
         self.decision = decision = self.consider(episode)
         rng, heads = episode.rng, decision.heads
-        decision.aim, self._aim = self._aim, None
         if self.weights.actions == "continuous":
             decision.anchors = anchors(episode)
             mean, spread = network.gaussian(NUMPY, heads.row, decision.anchors)
@@ -100,7 +108,8 @@ class Actor:
         codes = network.encode(NUMPY, layers, seen.state, seen.slots, 1, readouts)
         after = network.recur(NUMPY, layers, self.weights.design, codes.state, before)
         heads = network.decide(NUMPY, layers, codes, after, pairs)
-        return Decision(seen, self._readers[episode.campaign], pairs, before, after, heads)
+        reader = self._readers[episode.campaign]
+        return Decision(seen, reader, pairs, before, after, heads, self._aim, not episode.steps)
 
     def _read(self, campaign: Campaign, places: list[Place]) -> Floats:
         """Return the tree's readout at each place, each worked out once for these weights."""

@@ -153,6 +153,6 @@ def gaussian(ops: Ops, row: Array, anchors: Array) -> tuple[Array, Array]:
 
 
 def rate_aims(ops: Ops, layers: Layers, aims: Array, readouts: Array) -> Array:
-    """Return the return that an episode on each aim is expected to bring."""
+    """Return the logarithm of the finds that each aim is expected to bring for a unit of work."""
     hidden = ops.relu(_dense(ops, layers, "aim", ops.join([aims, readouts])))
     return _dense(ops, layers, "out/aim", hidden)[..., 0]

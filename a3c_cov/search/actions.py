@@ -38,6 +38,10 @@ class Outcome:
     #: The episode was cut short by its length or by the budget.
     truncated: bool = False
     executed: int = 0
+    #: What the reward is made of: see `reward`.
+    finds: float = 0.0
+    work: float = 0.0
+    age: float = 0.0
     #: The time spent in the child.
     seconds: float = 0.0
     #: The runs that the child reported, each with what it added to the archive.

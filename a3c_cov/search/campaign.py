@@ -23,8 +23,6 @@ CANDIDATES = 6
 #: Work is counted in nominal microseconds. A burst should not take much more than this.
 _BURST_WORK = 15_000
 _DECISION_WORK = 300
-#: Steps that count as spent from the start, so that the first ones are not priced as everything.
-_HEAD_START = 15
 #: With no budget, a function is given up after this much fruitless work for each open aim.
 PATIENCE = 400_000
 #: A function has no new inputs left once this many episodes in a row have found none to run.
@@ -180,19 +178,21 @@ class Campaign:
         """Return the shortest burst: small while the budget is small or progress is quick."""
         effort, limit = self.efforts[function], self.budget.executions
         if limit is None:
-            wanted = 8 + effort.idle // 16
+            wanted = 12 + effort.idle // 8
         else:
             wanted = 1 + min(effort.idle // 96, limit // 256) + limit // 2048
-        return max(1, min(wanted, MAX_BURST // 4, int(_BURST_WORK / 3 / effort.unit_work)))
+        return max(1, min(wanted, MAX_BURST // 2, int(_BURST_WORK / 3 / effort.unit_work)))
 
     def reserve(self, function: int, executions: int) -> None:
         """Count executions against the budget before they run, or hand unused ones back."""
         self.efforts[function].executions += executions
         self.executions += executions
 
-    def charge(self, function: int, executed: int, steps: int, seconds: float) -> float:
-        """Account for a burst that has run, and return its share of the effort so far."""
-        effort = self.efforts[function]
+    def charge(
+        self, function: int, executed: int, steps: int, seconds: float
+    ) -> tuple[float, float]:
+        """Account for a burst. Return its work and that before it, in shortest bursts."""
+        effort, scale = self.efforts[function], self.scale(function)
         work = seconds * 1e6 if self.budget.by_clock else 100 + 8 * executed + steps / 4
         effort.idle += executed
         effort.stale += work + _DECISION_WORK
@@ -202,9 +202,10 @@ class Campaign:
             weight = min(0.5, 0.1 + executed / 64)
             effort.unit_work += weight * (max(1.0, (work - 100) / executed) - effort.unit_work)
             effort.unit_seconds += 0.5 * (seconds / executed - effort.unit_seconds)
-        if self.budget.executions is None:
-            return (work + _DECISION_WORK) / (effort.work + _HEAD_START * _DECISION_WORK)
-        return executed / (effort.executions + _HEAD_START)
+        if self.budget.executions is not None:
+            return executed / scale, (effort.executions - executed) / scale
+        unit = scale * effort.unit_work + _DECISION_WORK
+        return min((work + _DECISION_WORK) / unit, 2 * LENGTHS[-1]), (effort.work - work) / unit
 
     def finish(self, aim: Aim, closer: bool, executed: int) -> None:
         """Account for an episode that has ended."""

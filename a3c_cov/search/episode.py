@@ -27,7 +27,7 @@ from a3c_cov.search.editor import Editor, Position
 from a3c_cov.search.edits.table import Move, changed_path
 from a3c_cov.search.measure import note_effect
 from a3c_cov.search.obstacle import Obstacle
-from a3c_cov.search.reward import fall, reward
+from a3c_cov.search.reward import fall, found, reward
 from a3c_cov.search.rows import filled
 from a3c_cov.search.slots import Slot, find_slots
 
@@ -65,6 +65,7 @@ class Episode:
         self._editor = editor
         self._runner = runner
         self._closer = False
+        self._age = 0.0
         with campaign.lock:
             if len(aim.memories) > _MAX_MEMORIES:
                 aim.memories = {}
@@ -88,7 +89,7 @@ class Episode:
         campaign, function = self.campaign, self.aim.function
         if action is None:
             self.close()
-            return Outcome(terminated=True)
+            return Outcome(terminated=True, age=self._age)
         began = time.perf_counter()
         with campaign.lock:
             burst = self._burst(action, deadline)
@@ -100,11 +101,13 @@ class Episode:
         self.executed += result.executed
         with campaign.lock:
             campaign.reserve(function, result.executed - len(burst.values))
-            share = campaign.charge(
+            outcome.work, outcome.age = campaign.charge(
                 function, result.executed, result.steps, time.perf_counter() - began
             )
+            self._age = outcome.age
             gain = self._take_in(action, burst, result, outcome)
-            outcome.reward = reward((news for _, news in outcome.runs), gain, share)
+            outcome.finds = found((news for _, news in outcome.runs), gain)
+            outcome.reward = reward(outcome.finds, outcome.work, outcome.age)
             outcome.truncated = not outcome.terminated and (
                 self.steps >= self.limit or campaign.left(function) <= 0
             )
@@ -178,12 +181,12 @@ class Episode:
             entry = Entry.of(campaign.module, burst.variant(index), trace)
             runs[index] = entry, campaign.record(entry)
         out.runs = list(runs.values())
-        found = any(news.goals for _, news in out.runs)
+        gained = any(news.goals for _, news in out.runs)
         gain = fall(before, self._best_distance())
-        self._closer |= gain > 0.02 or (found and not aim.route)
-        out.terminated = is_met(campaign.archive, aim) if aim.route else found
+        self._closer |= gain > 0.02 or (gained and not aim.route)
+        out.terminated = is_met(campaign.archive, aim) if aim.route else gained
         if move is not None:
-            campaign.payoff.add(slot.kind, move, found or out.terminated or gain > 0.02)
+            campaign.payoff.add(slot.kind, move, gained or out.terminated or gain > 0.02)
         if aim.kind is AimKind.ROAM:
             self._roam([entry for entry, news in out.runs if news and not entry.rank[0]])
         elif not out.terminated:

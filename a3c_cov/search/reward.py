@@ -1,18 +1,23 @@
-"""What a step is worth."""
+"""What a step is worth.
+
+Work is counted in shortest bursts, and a function's `age` is the work that it has had so far. New
+goals come about as often as that doubles. So a goal that comes early is worth little, since it
+would soon have come anyway, and work is dear at first and ever cheaper as finds get rare.
+"""
 
 import math
 from collections.abc import Iterable
 
 from a3c_cov.search.archive import News
 
-GOAL, VECTOR, CLEANED, STATE, CLOSER = 1.0, 0.2, 0.2, 0.02, 0.15
-#: New goals come about as often as the effort on a function doubles, so work is priced by its
-#: share of that effort: dearly at first, and ever more cheaply as finds get rare.
-PRICE = 1.5
+GOAL, VECTOR, CLEANED, STATE, CLOSER = 1.0, 0.1, 0.1, 0.02, 0.15
+PRICE = 1.2
+#: The age at which a find is worth about half as much as it ever will be.
+_YOUTH = 14
 
 
-def reward(news: Iterable[News], fall: float, share: float) -> float:
-    """Return the reward for what a burst found, the `fall` in distance, and its `share` of work.
+def found(news: Iterable[News], fall: float) -> float:
+    """Return the size of a burst's finds, and of its `fall` in distance.
 
     Counts enter by their square root, so that one lucky run does not drown a rollout's others.
     """
@@ -23,8 +28,18 @@ def reward(news: Iterable[News], fall: float, share: float) -> float:
         vectors += len(item.vectors)
         cleaned |= bool(item.cleaned)
         state |= item.state
-    found = GOAL * math.sqrt(goals) + VECTOR * math.sqrt(vectors) + CLEANED * cleaned
-    return found + STATE * state + CLOSER * fall - PRICE * share
+    counted = GOAL * math.sqrt(goals) + VECTOR * math.sqrt(vectors)
+    return counted + CLEANED * cleaned + STATE * state + CLOSER * fall
+
+
+def price(age: float) -> float:
+    """Return the price of one shortest burst."""
+    return PRICE / (age + _YOUTH)
+
+
+def reward(finds: float, work: float, age: float) -> float:
+    """Return what the finds are worth, less the price of the work."""
+    return finds * (age + 2) / (age + _YOUTH) - work * price(age)
 
 
 def fall(before: float, after: float) -> float:

@@ -26,11 +26,11 @@ REWARDS, VALUES = [1.0, 0.0, 2.0], [0.5, 1.0, 1.5]
     ],
 )
 def test_advantages(finals, expected):
-    assert advantages(REWARDS, VALUES, finals, 0.5, 0.5).tolist() == expected
+    assert advantages(REWARDS, VALUES, finals, [0.5] * 3, 0.5).tolist() == expected
 
 
 def test_with_a_full_trace_the_targets_are_the_discounted_returns():
-    targets = advantages(REWARDS, VALUES, [None, None, 4.0], 0.5, 1.0) + VALUES
+    targets = advantages(REWARDS, VALUES, [None, None, 4.0], [0.5] * 3, 1.0) + VALUES
     assert targets.tolist() == [1 + 2 / 4 + 4 / 8, 2 / 2 + 4 / 4, 2 + 4 / 2]
 
 

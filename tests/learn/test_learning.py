@@ -51,7 +51,9 @@ def test_numpy_and_tensorflow_agree(task_of):
     noise = np.random.default_rng(0).normal(0, 0.2, fresh().vector.shape).astype(np.float32)
     actor = Actor(fresh().with_vector(noise))
     all_steps = (step for _, taken in runs(task_of(EQUALITY), actor, 50) for step in taken)
-    rollout = [Transition(actor.decision, s.action, 0, 0) for s in itertools.islice(all_steps, 16)]
+    rollout = [
+        Transition(actor.decision, s.action, s.outcome, 0) for s in itertools.islice(all_steps, 16)
+    ]
     batch = Batch(*map(tf.constant, pack(rollout, SETTINGS)))
     heads, _ = forward(unflatten(actor.weights.design, noise), actor.weights.design, batch, 4)
     assert 0 < batch.continues.numpy().sum() < 15
@@ -89,7 +91,7 @@ def test_only_an_episode_that_was_cut_short_is_bootstrapped(task_of):
         for step in taken:
             worker.learn(step)
             outcome = step.outcome
-            following = 0 if outcome.terminated else 2.5
+            following = 0 if outcome.terminated else 5 * 0.5 ** max(outcome.work, 0.25)
             assert batches[-1].target[0] == pytest.approx(outcome.reward + following, abs=1e-5)
             ends.add((outcome.terminated, outcome.truncated))
     assert len(ends) == 3
