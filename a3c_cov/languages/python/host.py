@@ -140,8 +140,8 @@ def _confinement(
 def _interpreter(name: str | None) -> str:
     """Return the real program behind `name`: a version manager's shim could not start confined."""
     if name is None:
-        if not sys.dont_write_bytecode:  # a confined child cannot store its own bytecode
-            compileall.compile_dir(_CHILD, quiet=2)
+        # As an installer would. A confined child cannot, and would compile itself at every start.
+        compileall.compile_dir(_CHILD, quiet=2)
         return sys.executable
     script = "import sys; print('%d %d %s' % (sys.version_info[:2] + (sys.executable,)))"
     try:

@@ -276,5 +276,9 @@ class Executor:
             code = error.code if isinstance(error.code, (int, str)) else None
             return f"exits with {code!r:.100}"
         # `str` may be the target's own code, so only plain arguments are shown.
-        words = [f"{part:.200}" for part in error.args[:2] if type(part) is str]
+        words = [f"{part:.200}" for part in map(_plain_text, error.args[:2]) if part]
         return ": ".join([type(error).__name__, *words])
+
+
+def _plain_text(value: object) -> str:
+    return str(value) if type(value) is str or (type(value) is int and abs(value) < 2**64) else ""

@@ -92,7 +92,7 @@ def definitions(tree: ast.Module) -> list[Definition]:
     found: list[Definition] = []
 
     def visit(scope: ast.AST, prefix: str, owner: str, parent: int) -> None:
-        for node in own_nodes(scope):
+        for node in own_statements(scope):
             if isinstance(node, ast.ClassDef):
                 visit(node, f"{prefix}{node.name}.", prefix + node.name, parent)
             elif isinstance(node, FUNCTION_NODES):
@@ -127,6 +127,17 @@ def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
         yield node
         if not isinstance(node, (*FUNCTION_NODES, ast.ClassDef)):
             stack.extend(reversed(list(ast.iter_child_nodes(node))))
+
+
+def own_statements(scope: ast.AST) -> Iterator[ast.AST]:
+    """Yield the statements and clauses among `own_nodes`, without the cost of the expressions."""
+    stack = getattr(scope, "body", [])[::-1]
+    while stack:
+        node = stack.pop()
+        yield node
+        if not isinstance(node, (*FUNCTION_NODES, ast.ClassDef)):
+            for field in ("finalbody", "orelse", "handlers", "cases", "body"):
+                stack += getattr(node, field, [])[::-1]
 
 
 def last_name(node: ast.AST) -> str:

@@ -77,11 +77,8 @@ class _Description:
         self._target = target = project.target
         self._definitions = target.definitions
         self._preconditions = preconditions
-        scopes = [
-            x
-            for x in ast.walk(target.tree)
-            if isinstance(x, (ast.Module, ast.ClassDef, *outline.FUNCTION_NODES))
-        ]
+        classes = [x for x in target.tree.body if isinstance(x, ast.ClassDef)]
+        scopes: list[Any] = [target.tree, *classes, *(x.node for x in self._definitions)]
         self._examples = [constants.examples(ast.get_docstring(scope) or "") for scope in scopes]
         self._catalogue = Catalogue(project, self._examples, given)
         self._sources = [
@@ -211,7 +208,7 @@ class _Description:
     def _names(self, index: int) -> list[str]:
         raised = [
             x.exc
-            for x in outline.own_nodes(self._definitions[index].node)
+            for x in outline.own_statements(self._definitions[index].node)
             if isinstance(x, ast.Raise) and x.exc
         ]
         return [*self._sources[index].names, *Sources(raised).names]

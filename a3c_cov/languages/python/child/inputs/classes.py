@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import enum
+import functools
 import inspect
 from collections import deque
 from typing import Any, NamedTuple
@@ -153,7 +154,7 @@ class Classes:
 
     def _defined(self, scope: ast.AST, prefix: str) -> dict[type, None]:
         found: dict[type, None] = {}
-        for node in outline.own_nodes(scope):
+        for node in outline.own_statements(scope):
             if isinstance(node, ast.ClassDef):
                 kind = self._symbols.find(prefix + node.name)
                 if isinstance(kind, type) and self._symbols.of(kind) and self._project.holds(kind):
@@ -229,16 +230,18 @@ class Classes:
         return fields
 
 
+@functools.cache
 def _assigned(function: outline.FunctionNode, receiver: str) -> list[tuple[str, bool]]:
-    nodes = list(outline.own_nodes(function))
-    plain = {
-        id(target)
-        for node in nodes
-        if isinstance(node, (ast.Assign, ast.AnnAssign)) and isinstance(node.value, ast.Constant)
-        for target in (node.targets if isinstance(node, ast.Assign) else [node.target])
-    }
-    stores = (x for x in nodes if isinstance(x, ast.Attribute) and isinstance(x.ctx, ast.Store))
-    return [(x.attr, id(x) in plain) for x in stores if outline.dotted_name(x.value) == receiver]
+    """Return the receiver's attributes that a method sets, and whether each gets a constant."""
+    found = []
+    for node in outline.own_statements(function):
+        if isinstance(node, (ast.Assign, ast.AnnAssign, ast.AugAssign)):
+            constant = isinstance(node.value, ast.Constant) and not isinstance(node, ast.AugAssign)
+            for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+                for part in getattr(target, "elts", [target]):
+                    holder, _, name = outline.dotted_name(part).rpartition(".")
+                    found += [(name, constant)] if holder == receiver else []
+    return found
 
 
 def _annotations(kind: type) -> dict[str, Any]:

@@ -86,10 +86,9 @@ def _positional(
 
 def _structured(table: Table, item: int, into: str, evidence: Evidence) -> list[Weighted]:
     """Sorted lists, matrices and adjacency lists."""
-    spec = table.specs[item]
-    first = table.specs[spec["members"][0]] if spec["form"] == "union" and spec["members"] else spec
+    plain = _likeliest(table, item)
+    first = table.specs[plain]
     if first["form"] in ("int", "float", "text"):
-        plain = spec["members"][0] if first is not spec else item
         compared = "ordered" in evidence.part(ITEM).marks
         weight = 2.0 if "sorted" in evidence.marks else 0.3 if compared else 0
         return [(table.seq(plain, into, settle="sorted"), weight)] if weight else []
@@ -128,13 +127,13 @@ def keyed_part(table: Table, hint: Any, evidence: Evidence, name: str, inner: In
 
 def _graph(table: Table, key: int, value: int, values: Evidence) -> int | None:
     """A dict whose values name its keys: as a list, in pairs with weights, or as keys."""
-    node, edges = (_first(table, index) for index in (key, value))
+    node, edges = (_likeliest(table, index) for index in (key, value))
     spec, named = table.specs[edges], values.part(EACH, KEY)
     if table.specs[node]["form"] not in ("int", "text") or spec["form"] != "seq":
         return None
-    item = table.specs[_first(table, spec["item"])]
+    item = table.specs[_likeliest(table, spec["item"])]
     if item["form"] == "record" and item.get("positional") and len(item["parts"]) == 2:
-        edge = table.fixed([node, _first(table, item["parts"][1])], item["names"])
+        edge = table.fixed([node, _likeliest(table, item["parts"][1])], item["names"])
     elif item["form"] == table.specs[node]["form"] or "indexes" in named.marks:
         edge = node
     else:
@@ -142,7 +141,7 @@ def _graph(table: Table, key: int, value: int, values: Evidence) -> int | None:
     return table.mapping(node, table.seq(edge, spec["into"]), settle="graph")
 
 
-def _first(table: Table, index: int) -> int:
+def _likeliest(table: Table, index: int) -> int:
     """Return a union's likeliest member, and any other spec itself."""
     spec = table.specs[index]
     if spec["form"] != "union" or spec.get("whole"):

@@ -111,7 +111,7 @@ class Forms:
         """Tell whether the function that encloses a nested one hands it out."""
         outer = self._target.definitions[definition.parent].node
         returns = (
-            x.value for x in outline.own_nodes(outer) if isinstance(x, ast.Return) and x.value
+            x.value for x in outline.own_statements(outer) if isinstance(x, ast.Return) and x.value
         )
         for value in returns:
             called = {id(node.func) for node in ast.walk(value) if isinstance(node, ast.Call)}

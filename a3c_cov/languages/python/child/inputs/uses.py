@@ -186,7 +186,7 @@ class Evidence:
         return next((number for number in found if number is not None), None)
 
     def keys(self, sort: str) -> list[Any]:
-        """Return the literal keys (`KEYED`), positions (`AT`) or formats (`PARSED`) read from it."""
+        """Return the keys (`KEYED`), positions (`AT`) or formats (`PARSED`) read from it."""
         keys = (key for use in self._anywhere for key in use.parts if isinstance(key, tuple))
         return list({key[1]: None for key in keys if key[0] == sort})
 
