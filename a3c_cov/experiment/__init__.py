@@ -1,0 +1,1 @@
+"""Keeping and comparing runs: their settings, their record, and suites to score policies on."""

@@ -1,0 +1,30 @@
+"""Lets an agent that was made for the environments steer the search itself."""
+
+from collections.abc import Callable
+from random import Random
+from typing import Any
+
+from a3c_cov.gym.spaces import Arrays, Codec
+from a3c_cov.search.actions import Action
+from a3c_cov.search.aims import Aim
+from a3c_cov.search.campaign import Campaign
+from a3c_cov.search.episode import Episode
+
+
+class AgentChooser:
+    """A chooser for `a3c-cov evaluate`, around a function `agent(observation, info) -> action`."""
+
+    def __init__(
+        self, agent: Callable[[Arrays, dict[str, Any]], Any], actions: str = "discrete"
+    ) -> None:
+        self._agent = agent
+        self._codec = Codec(actions)
+
+    def aim(self, campaign: Campaign, aims: list[Aim], rng: Random) -> Aim:
+        """Take the aim whose turn it is, as the environments do."""
+        return aims[0]
+
+    def act(self, episode: Episode) -> Action:
+        """Ask the agent."""
+        codec = self._codec
+        return codec.action(episode, self._agent(codec.observe(episode), codec.info()))

@@ -1,0 +1,107 @@
+"""Observations and actions, as arrays of a fixed shape."""
+
+from typing import Any, TypeAlias
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from a3c_cov.policy.embeddings import Embeddings
+from a3c_cov.policy.trees import REACH, TreeReader
+from a3c_cov.search.actions import Action, Edit, Row
+from a3c_cov.search.campaign import LENGTHS, Campaign
+from a3c_cov.search.edits.table import Move
+from a3c_cov.search.episode import Episode
+from a3c_cov.search.observe import PAIR_FEATURES, SLOT_FEATURES, STATE_FEATURES, anchors, observe
+from a3c_cov.search.slots import MAX_SLOTS
+
+Arrays: TypeAlias = dict[str, NDArray[Any]]
+
+_EDITS = (MAX_SLOTS, len(Move), len(LENGTHS))
+GIVE_UP = int(np.prod(_EDITS))
+#: Features are cut to this size. Only the sums over a tree node with many children reach it.
+BOUND = 32.0
+#: What 1 in a continuous action is in a `Row`. It reaches a little past 32-bit integers.
+MAGNITUDE = 12.0
+
+
+def encode_action(edit: Edit | None) -> int:
+    """Return the discrete action that makes an edit, or with `None` gives up the aim."""
+    return GIVE_UP if edit is None else int(np.ravel_multi_index(edit, _EDITS))
+
+
+def decode_action(action: int) -> Edit | None:
+    """Undo `encode_action`."""
+    if action == GIVE_UP:
+        return None
+    slot, move, length = map(int, np.unravel_index(action, _EDITS))
+    return Edit(slot, Move(move), length)
+
+
+class Codec:
+    """Translates between an episode and an agent, for one kind of action."""
+
+    def __init__(self, actions: str) -> None:
+        if actions not in ("discrete", "continuous"):
+            raise ValueError(f"actions must be 'discrete' or 'continuous', not {actions!r}")
+        self.discrete = actions == "discrete"
+        #: Of the discrete actions, at the step that was last observed.
+        self.mask = np.zeros(GIVE_UP + 1, np.int8)
+        self._embeddings = Embeddings.load()
+        self._readers: WeakKeyDictionary[Campaign, TreeReader] = WeakKeyDictionary()
+        self._shapes = {
+            "state": (len(STATE_FEATURES),),
+            "slots": (MAX_SLOTS, len(SLOT_FEATURES)),
+            "present": (MAX_SLOTS,),
+            "tree": (1 + MAX_SLOTS, REACH, 3 * self._embeddings.vectors.shape[1]),
+        }
+        self.action_space: spaces.Space[Any]
+        if self.discrete:
+            self._shapes["pairs"] = (MAX_SLOTS, len(Move), len(PAIR_FEATURES))
+            self.action_space = spaces.Discrete(GIVE_UP + 1)
+        else:
+            self._shapes["anchors"] = (MAX_SLOTS, 2)
+            self.action_space = spaces.Box(-1, 1, (MAX_SLOTS,))
+        self.observation_space = spaces.Dict(
+            {name: spaces.Box(-BOUND, BOUND, shape) for name, shape in self._shapes.items()}
+        )
+
+    def observe(self, episode: Episode) -> Arrays:
+        """Return what the shipped policy sees, padded with zeros, and set `mask`."""
+        seen, campaign = observe(episode), episode.campaign
+        if campaign not in self._readers:
+            self._readers[campaign] = TreeReader(campaign.module, self._embeddings)
+        parts = {
+            "state": seen.state,
+            "slots": seen.slots,
+            "present": np.ones(len(seen.slots)),
+            "tree": np.array([self._readers[campaign].windows(place) for place in seen.places]),
+            **(
+                {"pairs": seen.pairs}
+                if self.discrete
+                else {"anchors": anchors(episode) / MAGNITUDE}
+            ),
+        }
+        arrays = {name: np.zeros(shape, np.float32) for name, shape in self._shapes.items()}
+        for name, part in parts.items():
+            arrays[name][: len(part)] = part.clip(-BOUND, BOUND)
+        self.mask = np.zeros_like(self.mask)
+        self.mask[: seen.mask.size * len(LENGTHS)] = seen.mask.repeat(len(LENGTHS))
+        self.mask[GIVE_UP] = seen.may_give_up
+        return arrays
+
+    def info(self) -> dict[str, Any]:
+        """Return what goes with the last observation."""
+        return {"action_mask": self.mask.copy()} if self.discrete else {}
+
+    def action(self, episode: Episode, chosen: Any) -> Action:
+        """Translate an agent's action. A masked one starts a fresh test, which always fits."""
+        if not self.discrete:
+            numbers = np.asarray(chosen, np.float64)
+            if numbers.shape != (MAX_SLOTS,) or np.isnan(numbers).any():
+                raise ValueError(f"an action is {MAX_SLOTS} numbers, not {chosen!r}")
+            return Row((MAGNITUDE * numbers.clip(-1, 1)[: len(episode.position.slots)]).tolist())
+        if chosen not in self.action_space:
+            raise ValueError(f"an action is an integer from 0 to {GIVE_UP}, not {chosen!r}")
+        return decode_action(int(chosen)) if self.mask[chosen] else Edit(0, Move.RESTART)
