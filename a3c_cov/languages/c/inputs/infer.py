@@ -54,6 +54,8 @@ class Spot:
     owner: str = ""
     #: The most items that its length can tell of, if it has one.
     measured: int = 0
+    #: The same for what it points to.
+    inner_measured: int = 0
     #: The greatest constant that this length is compared with.
     notable: int = 0
     #: The position of the sibling whose length it shares.
@@ -70,7 +72,9 @@ class Spot:
     def item(self) -> "Spot":
         """Return what it points to or holds."""
         fallback = f"__typeof__(**({self.spelling} *)0)"
-        return Spot(self.name, self.type.target, self.place.inner(), fallback)
+        return Spot(
+            self.name, self.type.target, self.place.inner(), fallback, measured=self.inner_measured
+        )
 
 
 class Inference:
@@ -99,7 +103,9 @@ class Inference:
         positions: dict[Sibling, int] = {}
         for each in sorted(siblings, key=lambda each: (each.type.is_number, each.tie is not None)):
             spot = siblings[each]
-            if each.measured:
+            if each.indirect:
+                spot = replace(spot, inner_measured=arrays.MAX_BYTES)
+            elif each.measured:
                 lengths = (siblings[n] for n in siblings if (n.buffer, n.tie) == (each, Tie.LENGTH))
                 spot = self._measured(spot, next(lengths, None))
             if each.buffer and each.buffer in positions:

@@ -54,6 +54,8 @@ class Sibling:
     tie: Tie | None = None
     #: A length or an end pointer tells how long it is.
     measured: bool = False
+    #: That is true of what it points to: `char **cursor, char *end`.
+    indirect: bool = False
 
 
 def words(name: str) -> list[str]:
@@ -124,7 +126,7 @@ def _relate_pointers(first: Sibling, second: Sibling, usage: Usage, are_members:
         return
     item, place = first.type.target, first.place
     if item.kind is Kind.POINTER and _same_item(item.target, second.type.target):
-        item, place = item.target, place.inner()  # `char **cursor, char *end`
+        item, place = item.target, place.inner()
     if not _same_item(item, second.type.target):
         return
     facts, others = usage.of(place), usage.reached(second.place)
@@ -140,7 +142,7 @@ def _relate_pointers(first: Sibling, second: Sibling, usage: Usage, are_members:
         second.buffer, second.tie, root.measured = root, Tie.END, True
     elif are_members and item.is_number and (ordered or second.place in usage.reached(place)):
         second.buffer, second.tie = root, Tie.CURSOR
-    elif (ordered or equal) and place is first.place and not are_members:
+    elif compared and place is first.place and not are_members:
         second.buffer, second.tie = root, Tie.ALIAS
 
 

@@ -3,7 +3,7 @@
 import re
 from difflib import SequenceMatcher
 
-from a3c_cov.languages.c.front.tokens import TOKEN, Span, Tokens
+from a3c_cov.languages.c.front.tokens import TOKEN, Span, Tokens, matching_brackets
 
 MAX_TEXT = 160
 
@@ -11,7 +11,7 @@ _COMMENT_OR_LITERAL = re.compile(
     r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|/\*.*?\*/|//[^\n]*""", re.S
 )
 #: Aligning a line costs the square of its length.
-_MAX_LINE_TOKENS = 300
+_MAX_LINE_TOKENS, _MAX_WILDCARDS = 300, 3
 _TIGHT = re.compile(r"(?<=[(\[!~.]) | (?=[)\],.]|\+\+|--)|(?<=[\w)\]]) (?=[(\[])| (?=->)|(?<=->) ")
 
 
@@ -30,12 +30,23 @@ class Wording:
         #: The column at which source text starts, or ends, with each preprocessed token.
         self._starts: dict[int, int] = {}
         self._ends: dict[int, int] = {}
+        #: The source text of each use of a function-like macro, by what it expands to.
+        self._invocations: dict[Span, str] = {}
 
     def of(self, span: Span) -> str:
         """Return the text of some tokens, on one line."""
-        text = self.written(span) or self._as_expanded(span)
+        text = self._as_invocation(span) or self.written(span) or self._as_expanded(span)
         text = text.encode("latin-1").decode(errors="replace")
         return text if len(text) <= MAX_TEXT else text[: MAX_TEXT - 3] + "..."
+
+    def _as_invocation(self, span: Span) -> str:
+        first, last = span
+        self._align(first)
+        while (first, last) not in self._invocations and self._tokens.partner.get(
+            first - 1
+        ) == last + 1:
+            first, last = first - 1, last + 1
+        return self._invocations.get((first, last), "")
 
     def _as_expanded(self, span: Span) -> str:
         texts = self._tokens.texts[span[0] : span[1] + 1]
@@ -80,6 +91,7 @@ class Wording:
             blocks = [("equal", 0, len(words), 0, len(words))]
         elif len(expanded) <= _MAX_LINE_TOKENS:
             blocks = list(SequenceMatcher(None, words, expanded, autojunk=False).get_opcodes())
+            self._find_invocations(written, expanded, first)
         else:
             return
         for what, start, stop, at, end in blocks:
@@ -90,6 +102,30 @@ class Wording:
             elif what == "replace" and stop - start == 1 and self._is_object(words[start]):
                 self._starts[first + at] = written[start].start()
                 self._ends[first + end - 1] = written[start].end()
+
+    def _find_invocations(
+        self, written: list[re.Match[str]], expanded: list[str], first: int
+    ) -> None:
+        """Match a line against its expansion, with a wildcard for each macro."""
+        words = [each[0] for each in written]
+        partner = matching_brackets(words)
+        letters = {word: chr(0x100 + n) for n, word in enumerate({*words, *expanded})}
+        pattern, texts, at = "", [], 0
+        while at < len(words):
+            last = at
+            if words[at] in self._tokens.macros:
+                last = max(at, partner.get(at + 1, at)) if words[at + 1 : at + 2] == ["("] else at
+                texts.append(written[at].string[written[at].start() : written[last].end()])
+            pattern += "(.*?)" if words[at] in self._tokens.macros else letters[words[at]]
+            at = last + 1
+        if len(texts) <= _MAX_WILDCARDS and (
+            match := re.fullmatch(pattern, "".join(map(letters.__getitem__, expanded)))
+        ):
+            for group, text in enumerate(texts, 1):
+                if text.endswith(")"):
+                    self._invocations[first + match.start(group), first + match.end(group) - 1] = (
+                        text
+                    )
 
     def _is_object(self, word: str) -> bool:
         return word in self._tokens.macros

@@ -1,0 +1,101 @@
+"""What a child reports of the runs in a burst."""
+
+import math
+
+import pytest
+
+from a3c_cov.core.trace import Burst, Hint
+
+SOURCE = """
+    #include <ctype.h>
+    #include <stdlib.h>
+    #include <string.h>
+    #include <time.h>
+    int equal(int x) { if (x == 1000) return 1; return 0; }
+    int wide(long long a, unsigned long long b) { return a < -5 || b < 7; }
+    int real(float f) { if (f > 1.5) return 1; return 0; }
+    int word(const char *s) { if (strcmp(s, "open") == 0) return 1; return 0; }
+    int digit(unsigned char c) { if (isdigit(c)) return 1; return 0; }
+    int masked(unsigned v) { if ((v & 0xf0) == 0x30) return 1; return 0; }
+    int pick(int k) { switch (k) { case 1: case 2: return 1; case 50: return 2; } return 0; }
+    static int total = 5;
+    int counts(void) { static int seen; if (++seen + total++ == 6) return 1; return 0; }
+    int varies(void)
+    {
+        int unset, *fresh = malloc(4);
+        if (fresh && rand() + time(0) + (long)fresh + unset + *fresh == 0) return 1;
+        return 0;
+    }
+"""
+
+
+@pytest.fixture(scope="module")
+def bench(load):
+    return load(SOURCE)
+
+
+@pytest.mark.parametrize(
+    ("call", "condition", "reading"),
+    [
+        (("equal", 990), "x == 1000", (10, 990, 1000)),
+        (("wide", 2**63 - 1, 0), "a < -5", (2.0**63, 2**63 - 1, -5)),
+        (("wide", 0, 2**64 - 1), "b < 7", (2.0**64, 2**64 - 1, 7)),
+        (("real", -0.25), "f > 1.5", (1.75, -0.25, 1.5)),
+        (("word", b"op"), 'strcmp(s, "open") == 0', (2, b"op", b"open")),
+        (("digit", ord("A")), "isdigit(c)", (8, ord("A"), ord("9"))),
+        (("masked", 0x1F5), "(v & 0xf0) == 0x30", (2, 0x1F5, 0x135)),
+        (("pick", 47), "switch (k) case 50", (3, 47, 50)),
+    ],
+)
+def test_a_missed_outcome_comes_with_its_operands(bench, call, condition, reading):
+    assert bench.run(*call).near[bench.goal(condition)] == reading
+
+
+def test_values_arrive_exactly(bench):
+    assert bench.goal("a < -5") in bench.run("wide", -(2**63), 9).covered
+    assert bench.goal("f > 1.5") in bench.run("real", math.inf).covered
+    assert bench.goal("f > 1.5", False) in bench.run("real", math.nan).covered
+
+
+def burst(bench, values, focus=()):
+    return bench.runner.burst(Burst((bench.call("equal", 0),), (0, 1, 0), values, focus))
+
+
+def test_only_news_and_the_best_are_reported(bench):
+    focus = (bench.goal("x == 1000"),)
+    bench.runner.forget()
+    first = burst(bench, [1, 500, 900, 2, 950, 3], focus)
+    assert (first.executed, first.best, list(first.traces)) == (6, 4, [0, 4])
+    again = burst(bench, [1, 500, 900], focus)
+    assert (again.best, list(again.traces)) == (2, [2])
+    bench.runner.forget()
+    assert burst(bench, [1, 500, 900, 2, 950, 3], focus) == first
+
+
+def test_a_burst_stops_once_its_focus_is_met(bench):
+    result = burst(bench, [1, 1000, 2], (bench.goal("x == 1000"),))
+    assert (result.executed, result.best) == (2, 1)
+
+
+def test_compared_strings_are_hints(bench):
+    bench.runner.forget()
+    result = bench.runner.burst(Burst((bench.call("word", b""),), (0, 1, 0), [b"x"]))
+    assert result.traces[0].hints == (Hint("word", b"open"),)
+
+
+def test_each_test_starts_from_the_initial_state(bench):
+    once = (bench.call("counts", (0, ())),)
+    first, twice, last = bench.runner.trace([once, once * 2, once])
+    assert first == last
+    assert twice.covered - first.covered == {bench.goal("++seen + total++ == 6", False)}
+
+
+def test_equal_requests_get_equal_answers_in_any_child(bench):
+    test = (bench.call("varies", (0, ())),)
+    other = bench.subject.start()
+    try:
+        traces = [*bench.runner.trace([test, test]), *other.trace([test])]
+    finally:
+        other.close()
+    assert traces[0] == traces[1] == traces[2]
+    assert any(reading[1] for reading in traces[0].near.values())

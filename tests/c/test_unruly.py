@@ -1,0 +1,97 @@
+"""Whatever a target does comes back as a trace, and harms nothing."""
+
+import pytest
+
+from a3c_cov.core.trace import Burst, Status
+
+DEEDS = {
+    "spins": ("for (;;) ;", Status.HANG, "did not return"),
+    "spins_unseen": ("again: goto again;", Status.HANG, "processor time"),
+    "sleeps": ("sleep(1000);", Status.HANG, "slept"),
+    "exits": ("exit(3);", Status.EXIT, "exit(3)"),
+    "aborts": ("abort();", Status.CRASH, "abort()"),
+    "asserts": ("assert(x != 1);", Status.CRASH, "assertion failed: x != 1"),
+    "raises": ("raise(SIGTERM);", Status.CRASH, "signal 15"),
+    "wild": ("*(volatile int *)0x10000 = x;", Status.CRASH, "segmentation fault"),
+    "recurses": ("return deeper(x);", Status.CRASH, "stack overflow"),
+    "hoards": ("return malloc(1ul << 40) != 0;", Status.CRASH, "asked for 1099511627776 bytes"),
+    "reads_input": ("return getchar();", Status.BLOCKED, "standard input"),
+    "floods": ('for (;;) printf("%4000d", x);', Status.BLOCKED, "flooded"),
+    "deletes": ("remove(PRECIOUS);", Status.BLOCKED, "tried to delete"),
+    "overwrites": ('return fopen(PRECIOUS, "w") != 0;', Status.BLOCKED, "open for writing"),
+    "shells": ('return system("true");', Status.BLOCKED, 'tried to run "true"'),
+    "overruns_stack": (
+        "int a[2] = {0}, *p = a; return p[x + 1];",
+        Status.UNDEFINED,
+        "stack-buffer",
+    ),
+    "overruns_heap": ("char *p = malloc(4); p[x + 3] = 0;", Status.UNDEFINED, "heap-buffer"),
+    "frees_twice": ("char *p = malloc(4); free(p); free(p);", Status.UNDEFINED, "double-free"),
+    "uses_freed": ("char *p = malloc(4); free(p); return *p;", Status.UNDEFINED, "use-after-free"),
+    "divides": ("return 5 / (x - 1);", Status.UNDEFINED, "division by zero"),
+    "overflows": ("return 2147483647 + x;", Status.WAIVED, "signed integer overflow"),
+    "writes_nearby": ('fclose(fopen("log.txt", "wx"));', Status.RETURNED, ""),
+}
+HEAD = """\
+#include <assert.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+static int deeper(int x) { volatile char pad[4000]; pad[0] = 1; return deeper(x) + pad[0]; }
+"""
+SOURCE = HEAD + "".join(
+    f"int {name}(int x) {{ if (x == 1) {{ {deed} }} return 0; }}\n"
+    for name, (deed, _, _) in DEEDS.items()
+)
+
+
+@pytest.fixture(scope="module")
+def precious(tmp_path_factory):
+    path = tmp_path_factory.mktemp("user") / "precious.txt"
+    path.write_text("keep")
+    return path
+
+
+@pytest.fixture(scope="module")
+def bench(load, precious):
+    return load(SOURCE, cflags=(f'-DPRECIOUS="{precious}"',))
+
+
+def call(bench, name, x):
+    """Whether allocation fails is an input too, where there is any."""
+    extra = [(0, ())] * (len(bench.function(name).signature.fields) - 1)
+    return bench.call(name, x, *extra)
+
+
+@pytest.mark.parametrize("name", DEEDS)
+def test_a_deed_is_named_and_the_next_test_still_runs(bench, precious, name):
+    _, status, words = DEEDS[name]
+    bad, good = bench.runner.trace([(call(bench, name, 1),), (call(bench, name, 0),)])
+    assert (bad.status, good.status) == (status, Status.RETURNED)
+    assert words in bad.detail
+    assert bool(bad.cause) == bool(status)
+    assert precious.read_text() == "keep"
+
+
+def test_files_that_a_test_made_are_gone_for_the_next(bench):
+    test = (call(bench, "writes_nearby", 1),)
+    assert [each.status for each in bench.runner.trace([test, test])] == [Status.RETURNED] * 2
+    assert bench.subject.target.plans([test])[0].uses_files
+
+
+def test_a_cause_names_its_line(bench):
+    line = HEAD.count("\n") + 1 + list(DEEDS).index("overruns_heap")
+    (trace,) = bench.runner.trace([(call(bench, "overruns_heap", 1),)])
+    assert trace.cause == f"heap-buffer-overflow@subject.c:{line}"
+
+
+def test_a_burst_goes_on_past_a_crash(bench):
+    result = bench.runner.burst(Burst((call(bench, "wild", 0),), (0, 1, 0), [1, 1, 0]))
+    assert result.executed == 3
+    assert [each.status for each in result.traces.values()] == [Status.CRASH, Status.RETURNED]
+
+
+def test_strict_waives_nothing(load):
+    bench = load("int next(int x) { return x + 1; }", strict=True)
+    assert bench.run("next", 2**31 - 1).status is Status.UNDEFINED
