@@ -19,10 +19,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument(
         "--shard", type=_shard, metavar="I/N", help="do part I of N; `a3c-cov merge` joins them"
     )
+    parser.add_argument("--ray", metavar="ADDRESS", help="work on this Ray cluster, or on `local`")
 
     def generate() -> int:
-        options = command.options_from(parser.parse_intermixed_args(argv))
-        return command.conclude(generate_tests(options, sys.stderr))
+        arguments = parser.parse_intermixed_args(argv)
+        options, executor = command.options_from(arguments), None
+        if arguments.ray:
+            from a3c_cov.cluster.generating import on_ray
+
+            executor = on_ray(arguments.ray, options)
+        return command.conclude(generate_tests(options, sys.stderr, executor))
 
     return command.guarded(generate)
 

@@ -1,0 +1,1 @@
+"""`generate` and `train` on a Ray cluster. See docs/cluster.md."""
