@@ -13,7 +13,7 @@ from a3c_cov.languages.python.writing import titles
 from a3c_cov.languages.python.writing.body import Body
 
 #: A table is easier to read than separate tests only within these bounds.
-MIN_ROWS, MAX_COLUMNS, MAX_LINES, MAX_ROW, MAX_LABEL = 3, 6, 4, 70, 56
+MIN_ROWS, MAX_COLUMNS, MAX_LINES, MAX_ROW, MAX_LABEL = 3, 6, 6, 74, 56
 
 _SYMBOL = re.compile(r"\$\{([^:}]*):([^}]*)\}([\w.]*\()?")
 #: Modules whose calls build a constant, and so may run as the file is imported.

@@ -13,6 +13,8 @@ from a3c_cov.languages.python.child.loading import LOADER, Location
 from a3c_cov.languages.python.child.source import is_name, literal
 from a3c_cov.languages.python.writing.layout import INDENT, fits
 
+#: A longer name loses its first words.
+MAX_VARIABLE = 24
 #: Names that mean something in a test function.
 FIXTURES = ("caplog", "capsys", "monkeypatch", "tmp_path")
 _RESERVED = {*FIXTURES, "isolated", "request", *dir(builtins), *keyword.kwlist}
@@ -42,6 +44,8 @@ class Names:
     def variable(self, wish: str, used: Collection[str]) -> str:
         """Return a name like `wish` that hides nothing. All imports must be known by now."""
         wish = wish if wish.isidentifier() and wish.isascii() else "value"
+        while len(wish) > MAX_VARIABLE and wish.partition("_")[2].isidentifier():
+            wish = wish.partition("_")[2]
         if self._is_taken(wish):
             wish = "the_" + wish
         name, number = wish, 1

@@ -151,6 +151,8 @@ def _condition(site: Site, holds: bool, boundary: bool) -> str:
         if isinstance(left, ast.Constant | ast.UnaryOp) and kind in _MIRRORED:
             left, right, kind = right, left, _MIRRORED[kind]
         relation = _RELATIONS[kind][holds]
+        if _words(left) == _words(right) and relation in ("is", "is not"):
+            return f"{_words(left)} {'is the same' if relation == 'is' else 'differs'}"
         if boundary:
             relation = _AT_BOUND.get(relation, relation)
         return f"{_words(left)} {relation} {_words(right)}"

@@ -111,7 +111,7 @@ def _relevant(stage: Stage, role: str, test: Any, whole: Observation) -> Observa
         return {**whole, "facts": found}
     before = stage.run(test, short=True).get("facts", {})
     receiver = ""
-    if role in ("method", "setter", "deleter", "operator"):
+    if role in ("method", "setter", "deleter") or (role == "operator" and facts.ERROR not in found):
         receiver = f"${next(parts_of([whole['slots'][slot][1]]), '')}"
     # A call that returns nothing, or refuses, is seen by what it leaves alone.
     mute = result == NONE

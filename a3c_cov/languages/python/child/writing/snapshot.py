@@ -23,9 +23,14 @@ MAX_FACTS, MAX_DEPTH, MAX_OBJECTS = 400, 12, 3
 _ADDRESS = re.compile(r"\bat 0x[0-9a-fA-F]{6,}|\b0x7f[0-9a-f]{10}\b")
 _PLAIN = (str, bytes, int, float)
 _FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, functools.partial)
+_CALLABLE = facts.vague("callable")
 
 #: Evaluates a template with one part.
 Evaluate = Callable[[str, Any], Any]
+
+
+class _TangleError(Exception):
+    """Containers hold each other. They are some object's workings, not its state."""
 
 
 class Camera:
@@ -80,12 +85,16 @@ class Camera:
             return (NUMBER, "int", value)
         if cls in (str, bytes) and len(value) <= MAX_TEXT:
             return self._text(value)
+        if id(value) in self._open and cls in (list, dict):
+            raise _TangleError
         if self._left < 0 or len(self._open) >= MAX_DEPTH or id(value) in self._open:
             return facts.vague(self.kind(cls))
         self._open.append(id(value))
         try:
             return self._compound(value, cls)
-        except Exception:  # an odd object costs its own assertion, and no other
+        except Exception as error:  # an odd object costs its own assertion, and no other
+            if isinstance(error, _TangleError) and len(self._open) > 1:
+                raise
             return facts.vague(self.kind(cls))
         finally:
             self._open.pop()
@@ -115,7 +124,7 @@ class Camera:
         if id(value) in self._slots:
             return (SAME, kind, f"${self._slots[id(value)]}")
         if issubclass(cls, _FUNCTIONS):
-            return facts.vague("callable")
+            return _CALLABLE
         if self._objects >= MAX_OBJECTS:
             return facts.vague(kind)
         self._objects += 1
@@ -163,6 +172,8 @@ class Camera:
                 accessors += _views(value, cls, outermost=len(self._open) == 1)
             if not accessors or issubclass(cls, BaseException):
                 accessors += _wording(cls, own)
+            if own and len(self._open) == 1 and "__bool__" in vars(cls):
+                accessors.append("bool($0)")
         return self._parts(value, accessors)
 
     def _find_attributes(self, cls: type, stored: tuple[str, ...], computed: bool) -> list[str]:
@@ -178,11 +189,11 @@ class Camera:
         parts = []
         for accessor in accessors:
             try:
-                part = self._evaluate(accessor, value)
+                parts.append((accessor, self._fact(self._evaluate(accessor, value))))
             except Exception:
                 maker = ""
-            else:
-                parts.append((accessor, self._fact(part)))
+        if not maker:
+            parts = [part for part in parts if part[1] != _CALLABLE]
         return (OBJECT, self.kind(type(value)), (maker, tuple(parts)))
 
 
