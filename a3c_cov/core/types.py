@@ -19,6 +19,9 @@ Value: TypeAlias = Any
 #: of these for the members of a container.
 Operand: TypeAlias = Any
 
+#: Stands for a left-out argument among a `Choice`'s options. No probe ever reports it.
+LEFT_OUT = ("left out",)
+
 
 @dataclass(eq=False, kw_only=True)
 class Type:

@@ -10,9 +10,6 @@ from a3c_cov.core.tree import Tree, call_kind
 from a3c_cov.languages.python.child.codes import CALL
 from a3c_cov.languages.python.child.specs import Spec
 
-#: Stands for a left-out argument among a `Choice`'s options. No probe ever reports it.
-LEFT_OUT = ("left out",)
-
 
 def module_of(path: Path, plan: dict[str, Any], facts: dict[str, Any]) -> Module:
     """Return the module that `child.planning` describes."""
@@ -69,7 +66,7 @@ def _unlinked(spec: Spec) -> types.Type:
         case "choice":
             return types.Choice(tuple(spec["options"]))
         case "absent":
-            return types.Choice((LEFT_OUT,))
+            return types.Choice((types.LEFT_OUT,))
         case "seq":
             return types.Seq(types.Bool(), spec["min"], spec["max"])
         case "union":
