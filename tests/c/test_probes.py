@@ -43,6 +43,7 @@ class Writer:
 
     VALUES = ("a", "u", "d", "c", "w", "bits.low", "bits.wide", "3", "-1", "2u", "0.5f", "'x'")
 
+    CHANGED = ("u", "bits.wide")
     TESTS = ("u++ & 1", "(c & 6) == 2", "table[u & 3]", "p = p ? 0 : &a", "p == &a", "d")
     TESTS += ('!strcmp(text + (u & 1), "b")', "strchr(text, c)", "bits.wide ^= 9")
 
@@ -53,12 +54,12 @@ class Writer:
         self._notes += 1
         return f"note({self._notes})"
 
-    def value(self, depth, effects):
+    def value(self, depth):
         roll = self._rng.random()
-        if roll < 0.2 and depth and effects:
-            return f"({self.test(depth - 1)} ? {self.value(0, True)} : {self.value(0, True)})"
+        if roll < 0.2 and depth:
+            return f"({self.test(depth - 1)} ? {self.value(0)} : {self.value(0)})"
         plain = self._rng.choice(self.VALUES)
-        return f"({self.note()}, {plain})" if roll < 0.6 and effects else plain
+        return f"({self.note()}, {plain})" if roll < 0.6 else plain
 
     def test(self, depth):
         rng = self._rng
@@ -69,25 +70,25 @@ class Writer:
             return f"!{self.test(depth - 1)}"
         if roll < 0.65:
             return f"({rng.choice(self.TESTS)})"
-        # C leaves the order of a comparison's operands open, so only one has effects.
-        left = rng.random() < 0.5
-        operator = rng.choice(["<", "<=", ">", ">=", "==", "!="])
-        right = (
-            self.value(depth, not left) if left else f"({self.note()}, {rng.choice(self.VALUES)})"
-        )
-        return f"({self.value(0, left)} {operator} {right})"
+        # C leaves the order of a comparison's operands open, so one is never changed or noted.
+        operands = [
+            self.value(depth),
+            rng.choice([v for v in self.VALUES if v not in self.CHANGED]),
+        ]
+        rng.shuffle(operands)
+        return rng.choice([" < ", " <= ", " > ", " >= ", " == ", " != "]).join(operands).join("()")
 
     def statement(self, depth):
         roll = self._rng.random()
         if roll < 0.2 or not depth:
-            return f"sum = 3 * sum + {self.test(2)}; {self.note()};"
+            return f"sum = 3 * sum + !!{self.test(2)}; {self.note()};"
         inner, other = self.statement(depth - 1), self.statement(depth - 1)
         if roll < 0.55:
             return f"if ({self.test(2)}) {{ {inner} }} else {{ {other} }}"
         if roll < 0.7:
             return f"for (int i = 0; i < 3 && {self.test(1)}; i++) {{ {inner} }}"
         if roll < 0.8:
-            return f"sum += (unsigned)({self.value(2, True)} != 0) ?: 5;"
+            return f"sum += (unsigned)({self.value(2)} != 0) ?: 5;"
         subject = f"{self.note()}, {self._rng.choice(['c', 'u++', 'w', 'bits.low'])}"
         return f"switch ({subject}) {{ case -1: {inner} case 2 ... 4: break; default: {other} }}"
 

@@ -136,10 +136,10 @@ def _relate_pointers(first: Sibling, second: Sibling, usage: Usage, are_members:
     root = first.buffer if first.buffer and first.tie is Tie.CURSOR else first
     if first.tie in (Tie.END, Tie.ALIAS):
         return
-    if (ends and (ordered or equal or Use.READ not in usage.of(second.place).uses)) or (
-        (ordered or equal) and moves and Use.READ not in usage.of(second.place).uses
-    ):
+    compared, unread = ordered or equal, Use.READ not in usage.of(second.place).uses
+    if (ends and (compared or unread)) or (compared and moves and unread):
         second.buffer, second.tie, root.measured = root, Tie.END, True
+        root.indirect = place is not first.place
     elif are_members and item.is_number and (ordered or second.place in usage.reached(place)):
         second.buffer, second.tie = root, Tie.CURSOR
     elif compared and place is first.place and not are_members:
