@@ -74,6 +74,8 @@ class Trace:
     #: Unless it returned: what and where, alike for every input that goes wrong in the same way.
     #: A fault with no cause is the generator's own doing (a failed precondition), not a finding.
     cause: str = ""
+    #: An object that has a constructor was filled in or changed by hand.
+    contrived: bool = False
 
 
 @dataclass(slots=True)

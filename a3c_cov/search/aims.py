@@ -79,7 +79,8 @@ class Frontier:
             elif goal in archive.faulty:
                 dubious[archive.faulty[goal]] = goal
         for goal in goals:
-            if (held := archive.covered.get(goal)) and held.rank[0]:
+            held = archive.covered.get(goal)
+            if held and (held.rank[0] or (held.trace.contrived and not uncovered)):
                 dubious[held] = goal
         for entry, goal in dubious.items():
             keep(AimKind.CLEAN, (goal,)).start = entry

@@ -33,16 +33,21 @@ class Entry:
 
     test: Test
     trace: Trace
-    #: Lower is better: how it ended, whether it calls a private function, and its size.
+    #: Lower is better: how it ended, whether it goes round the public interface, and its size.
     rank: tuple[int, bool, int]
     #: Episodes that roamed from it.
     visits: int = 0
+
+    @property
+    def flaws(self) -> tuple[int, bool]:
+        """What a further search may mend: its tier, and whether its objects are made by hand."""
+        return self.rank[0], self.trace.contrived
 
     @classmethod
     def of(cls, module: Module, test: Test, trace: Trace) -> "Entry":
         """Make an entry, without the calls that were never started."""
         test = test[: max(1, trace.calls)]
-        private = any(module.functions[index].private for index, _ in test)
+        private = trace.contrived or any(module.functions[index].private for index, _ in test)
         return cls(test, trace, (trace.status.tier, private, size_of(test) + 8 * len(test)))
 
 
@@ -99,7 +104,7 @@ class Archive:
                 self.faulty.pop(goal, None)
             elif rank >= held.rank:
                 continue
-            elif rank[0] < held.rank[0]:
+            elif entry.flaws < held.flaws:
                 news.cleaned.append(goal)
             covered[goal] = entry
         for goal, reading in trace.near.items():

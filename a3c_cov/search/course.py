@@ -91,5 +91,5 @@ def is_met(archive: Archive, aim: Aim) -> bool:
         return aim.vector[1] in archive.vectors.get(aim.vector[0], ())
     held = archive.covered.get(aim.route[0]) if aim.route else None
     if held and aim.kind is AimKind.CLEAN and aim.start:
-        return held.rank[0] < aim.start.rank[0]
+        return held.flaws < aim.start.flaws
     return held is not None

@@ -66,6 +66,8 @@ class Episode:
         self._runner = runner
         self._closer = False
         self._age = 0.0
+        #: What the burst in hand has added to the tests seen, in order.
+        self._marked: list[int] = []
         with campaign.lock:
             if len(aim.memories) > _MAX_MEMORIES:
                 aim.memories = {}
@@ -101,6 +103,7 @@ class Episode:
         self.executed += result.executed
         with campaign.lock:
             campaign.reserve(function, result.executed - len(burst.values))
+            campaign.seen.difference_update(self._marked[result.executed :])
             outcome.work, outcome.age = campaign.charge(
                 function, result.executed, result.steps, time.perf_counter() - began
             )
@@ -123,7 +126,7 @@ class Episode:
 
     def _burst(self, action: Edit | Row, deadline: float) -> Burst:
         campaign, position = self.campaign, self.position
-        room = campaign.left(position.function)
+        room, self._marked = campaign.left(position.function), []
         if isinstance(action, Row):
             tests = [filled(self._editor, position, action.numbers)] if room > 0 else []
             return Burst(position.test, (), tests, self._focus())
@@ -160,6 +163,7 @@ class Episode:
         if len(seen) >= _MAX_SEEN:
             seen.clear()
         seen.add(key)
+        self._marked.append(key)
         return True
 
     def _take_in(
