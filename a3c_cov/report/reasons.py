@@ -6,6 +6,7 @@ from a3c_cov.core.program import Goal, Site, SiteKind
 from a3c_cov.core.trace import Reading, Status, Trace
 from a3c_cov.core.values import Test
 from a3c_cov.report.evidence import Evidence
+from a3c_cov.report.findings import KINDS
 from a3c_cov.report.text import counted, operand_text, shortened
 
 #: How the operands of each kind of site are put into words.
@@ -21,13 +22,8 @@ _RELATIONS = {
     SiteKind.SUFFIX: "{} against the suffix {}",
     SiteKind.CASE: "{} against the label {}",
 }
-_FAULTS = {
-    Status.BLOCKED: "tries a side effect that is blocked",
-    Status.EXIT: "ends the process",
-    Status.HANG: "hangs",
-    Status.CRASH: "crashes",
-}
-_MAX_QUOTED = 160
+_MAX_CALL = 120
+_MAX_DETAIL = 240
 
 
 class Reason(NamedTuple):
@@ -72,7 +68,8 @@ class Reasons:
             return Reason("dropped", text, entry.test)
         if entry := archive.faulty.get(goal):
             return self._faulty(entry.test, entry.trace)
-        if entry := archive.closest.get(goal):
+        entry = archive.closest.get(goal)
+        if entry and site.kind not in (SiteKind.HANDLER, SiteKind.LOOP):
             seen = self._operands(site, entry.trace.near[goal])
             text = f"the closest input was {self._quoted(entry.test)}{seen}; {self.spent(site)}"
             return Reason("near", text, entry.test)
@@ -92,9 +89,10 @@ class Reasons:
         causes = list(self._archive.findings.get(function, {}).values())
         if not causes or (best and best.trace.status is not Status.STUMBLED):
             return None
-        detail = min(causes, key=lambda entry: entry.rank).trace.detail
+        # One with no cause came of a type that was guessed wrongly, and tells the user less.
+        detail = min(causes, key=lambda entry: (not entry.trace.cause, entry.rank)).trace.detail
         way = "" if len(causes) == 1 else f" in one of {len(causes)} ways, such as"
-        return f"every call failed{way}: {shortened(detail, 2 * _MAX_QUOTED)}"
+        return f"every call failed{way}: {shortened(detail, _MAX_DETAIL)}"
 
     def spent(self, site: Site) -> str:
         """Say how much the search tried in a site's function, and why it ended."""
@@ -108,16 +106,14 @@ class Reasons:
     def _dropped(self, index: int) -> Reason:
         written, test = self._evidence.written, self._evidence.cases[index].test
         if fault := written.faults.get(index):
-            return self._faulty(test, fault, "the input that takes it")
+            return self._faulty(test, fault)
         why = written.dropped.get(index, "it could not be written")
         text = f"{self._quoted(test)} takes it, but its test was left out: {why}"
         return Reason("dropped", text, test)
 
-    def _faulty(self, test: Test, trace: Trace, who: str = "the only way found to it") -> Reason:
-        does = _FAULTS.get(trace.status, "has undefined behaviour")
-        if trace.status is Status.BLOCKED and not trace.cause:
-            does = "could not be run to its end"
-        text = f"{who}, {self._quoted(test)}, {does}{_detail(trace)}"
+    def _faulty(self, test: Test, trace: Trace) -> Reason:
+        ending = f"{KINDS.get(trace.status, 'fault')}: {shortened(trace.detail, _MAX_DETAIL)}"
+        text = f"no safe input was found; {self._quoted(test)} takes it ({ending})"
         return Reason("blocked" if trace.status is Status.BLOCKED else "fault", text, test)
 
     def _not_entered(self, site: Site) -> Reason:
@@ -173,7 +169,7 @@ class Reasons:
         return self._obstacles[goal]
 
     def _not_reached(self, goal: Goal) -> Reason:
-        """Explain a goal whose guard is covered, and for which no distance was measured."""
+        """Explain a goal whose guard is covered, and to which no input is closer than another."""
         site, covered = self._module.sites[goal >> 1], self._archive.covered
         if site.kind is SiteKind.HANDLER:
             text = "no input raised what this handler catches"
@@ -189,7 +185,8 @@ class Reasons:
         guard = self._guard(goal)
         entry = None if guard is None else covered.get(guard)
         if entry and entry.trace.status is Status.STUMBLED:
-            text += f"; on the way, {self._quoted(entry.test)} failed{_detail(entry.trace)}"
+            detail = shortened(entry.trace.detail, _MAX_DETAIL)
+            text += f"; on the way, {self._quoted(entry.test)} failed ({detail})"
         return Reason("budget", f"{text}; {self.spent(site)}")
 
     def _operands(self, site: Site, reading: Reading) -> str:
@@ -209,8 +206,4 @@ class Reasons:
         return f"`{site.text}`{being} at line {site.line}"
 
     def _quoted(self, test: Test) -> str:
-        return f"`{shortened(self._evidence.input(test).call, _MAX_QUOTED)}`"
-
-
-def _detail(trace: Trace) -> str:
-    return f" ({shortened(trace.detail, _MAX_QUOTED)})" if trace.detail else ""
+        return f"`{shortened(self._evidence.input(test).call, _MAX_CALL)}`"

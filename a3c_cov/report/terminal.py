@@ -13,7 +13,9 @@ from a3c_cov.report.text import counted, printable, shortened
 #: Lines printed under each heading. The reports have all of them.
 MAX_LISTED = 12
 _MAX_NAME = 48
-_MAX_LINE = 240
+_MAX_LINE = 400
+#: What is missing, by the kind of condition and its outcome.
+_WANTED = {"condition": (" false", " true"), "loop": (" run to its end", " entered")}
 
 
 def show(result: Result, stream: TextIO) -> None:
@@ -113,8 +115,8 @@ def _gaps(file: FileResult, function: FunctionResult) -> Iterator[str]:
     open_goals = [pair for pair in function.uncovered if not pair[1].existing]
     for condition, outcome in open_goals:
         if outcome.why != "behind":
-            wanted = str(outcome.wanted).lower()
-            yield f"{_place(file, condition.line)} `{condition.text}` {wanted}: {outcome.reason}"
+            wanted = _WANTED.get(condition.kind, ("", ""))[outcome.wanted]
+            yield f"{_place(file, condition.line)} `{condition.text}`{wanted}: {outcome.reason}"
     open_texts = {condition.text for condition, _ in open_goals}
     for decision in function.decisions:
         if not any(each.text in open_texts for each in decision.conditions):

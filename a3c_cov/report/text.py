@@ -48,12 +48,13 @@ def operand_text(operand: Operand, language: str) -> str:
 
 
 def value_text(kind: Type, value: Value, language: str) -> str:
-    """Return a slot's value in brief."""
+    """Return a slot's value in brief, or nothing if the test leaves the slot to the back end."""
     match kind:
         case types.Union():
             return value_text(kind.members[value[0]], value[1], language)
         case types.Choice():
-            return operand_text(kind.options[value], language)
+            option = kind.options[value]
+            return "" if option == types.LEFT_OUT else operand_text(option, language)
         case types.Ref():
             return f"an earlier {kind.kind}"
         case types.Seq():
@@ -61,11 +62,11 @@ def value_text(kind: Type, value: Value, language: str) -> str:
             return _listed([value_text(kind.item, item, language) for item in items])
         case types.Record():
             parts = [
-                (f"{field.name}=" if field.name.isidentifier() else "")
-                + value_text(field.type, part, language)
+                f"{field.name}={text}" if field.name.isidentifier() else text
                 for field, part in zip(kind.fields, value, strict=True)
+                if (text := value_text(field.type, part, language))
             ]
-            return _listed(parts, "()")
+            return _listed(parts, "()") if kind.fields else ""
     return operand_text(value, language)
 
 

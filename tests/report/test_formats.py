@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from a3c_cov.core.errors import InputError
-from a3c_cov.core.types import Bytes, Choice, Field, Int, Record, Seq, Union
+from a3c_cov.core.types import LEFT_OUT, Bytes, Choice, Field, Int, Record, Seq, Union
 from a3c_cov.report import cobertura, lcov, stored, summary, terminal
 from a3c_cov.report.result import Change, FileResult, Finding, Result
 from a3c_cov.report.text import value_text
@@ -114,4 +114,6 @@ def test_values_read_as_the_language_writes_them():
     kind = Record([Field("name", Union([Choice(), Bytes()])), Field("sizes", Seq(Int()))])
     assert value_text(kind, ((0, 0), (1, 2)), "c") == "(name=NULL, sizes=[1, 2])"
     assert value_text(kind, ((1, b'a"\xff'), ()), "c") == r'(name="a\"\xff", sizes=[])'
+    optional = Record([Field("x", Int()), Field("y", Choice((LEFT_OUT,)))])
+    assert value_text(optional, (1, 0), "python") == "(x=1)"
     assert value_text(Int(), 10**5000, "python") == "an integer of 16610 bits"

@@ -81,7 +81,8 @@ function matrixSection(fn) {
     { title: "Test", cell: testCell },
   ];
   const help =
-    "For each goal, the inputs of the last call, as the search holds them. The test has the exact source.";
+    "For each goal, what the search chose for the last call. A blank is left at its default, or " +
+    "follows from another input. The test has the exact source.";
   return (
     rows.length > 0 &&
     section("Argument matrix", h("p.quiet", help), table("Argument matrix", columns, rows))
