@@ -79,7 +79,7 @@ class Reply:
             self.take(_HEAD.size)
         )
         trace = Trace(_STATUSES[status], calls, frozenset(self.words(goals)), self._readings())
-        trace.fresh_state, trace.steps = bool(flags & 1), steps
+        trace.fresh_state, trace.contrived, trace.steps = bool(flags & 1), bool(flags & 2), steps
         if vectors:
             trace.vectors = frozenset(_VECTOR.iter_unpack(self.take(vectors * _VECTOR.size)))
         if hints:
