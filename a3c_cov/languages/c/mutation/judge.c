@@ -2,6 +2,7 @@
 #define A3C_OTHER_JOB judge
 #include "observer.c"
 
+#include <fcntl.h>
 #include <sys/personality.h>
 
 /* A mutant that passes this many more switches than the original did is in an endless loop. */
@@ -15,8 +16,9 @@ struct baseline {
 };
 
 static int active = -1;
-static struct baseline *measuring;
+static struct baseline *measuring, *shared_baseline;
 static unsigned long steps, step_limit;
+/* What is remembered between runs. Children do not inherit it, so no mutant can damage it. */
 static char *store;
 
 int __a3c_mutant(int mutant, int differs)
@@ -32,23 +34,25 @@ int __a3c_mutant(int mutant, int differs)
 
 static void *take(size_t size)
 {
+    char *start = store;
     store += (size + 15) & ~(size_t)15;
-    return store - ((size + 15) & ~(size_t)15);
+    return start;
 }
 
 static struct log *kept_run(int test, int which)
 {
-    struct log *log = (struct log *)store;
-    observe(&a3c_tests[test], which, log);
-    return take(offsetof(struct log, text) + log->length);
+    observe(&a3c_tests[test], which, second);
+    size_t size = offsetof(struct log, text) + second->length;
+    return memcpy(take(size), second, size);
 }
 
 static struct baseline *baseline_of(int test, int mutant_count)
 {
-    struct baseline *baseline = measuring = take(sizeof *baseline + mutant_count);
-    baseline->logs[0] = kept_run(test, 0);
+    size_t size = sizeof(struct baseline) + mutant_count;
+    measuring = memset(shared_baseline, 0, size);
+    measuring->logs[0] = kept_run(test, 0);
     measuring = NULL;
-    return baseline;
+    return memcpy(take(size), shared_baseline, size);
 }
 
 static bool kills(int test, struct baseline *baseline, int mutant)
@@ -86,16 +90,20 @@ static void fix_addresses(char **arguments)
    of tests to try, and those tests. Each verdict is the mutant and its first killer, or -1. */
 static void judge(FILE *out, char **arguments)
 {
-    int test_count, mutant_count, mutant, count, test;
     fix_addresses(arguments);
-    FILE *file = fopen(arguments[2], "r");
-    need(file && fscanf(file, "%d %d", &test_count, &mutant_count) == 2, arguments[2]);
-    struct baseline **baselines = new_memory((test_count + 1) * sizeof *baselines, MAP_PRIVATE);
-    store = new_memory(STORE_BYTES, MAP_SHARED | MAP_NORESERVE);
-    milliseconds_allowed = 500;
-    while (fscanf(file, "%d %d", &mutant, &count) == 2) {
-        int killer = -1;
-        while (count-- > 0 && fscanf(file, "%d", &test) == 1) {
+    int file = open(arguments[2], O_RDONLY);
+    char *jobs = store = new_memory(STORE_BYTES, MAP_PRIVATE | MAP_NORESERVE);
+    madvise(store, STORE_BYTES, MADV_DONTFORK);
+    take(read(file, jobs, STORE_BYTES) + 1);
+    close(file);
+    int test_count = strtol(jobs, &jobs, 10), mutant_count = strtol(jobs, &jobs, 10);
+    struct baseline **baselines = take(test_count * sizeof *baselines);
+    shared_baseline = new_memory(sizeof *shared_baseline + mutant_count, MAP_SHARED);
+    time_allowed = (struct timeval){0, 500000};
+    while (*jobs) {
+        int mutant = strtol(jobs, &jobs, 10), killer = -1;
+        for (int count = strtol(jobs, &jobs, 10); count > 0; count--) {
+            int test = strtol(jobs, &jobs, 10);
             if (killer < 0 && !baselines[test])
                 baselines[test] = baseline_of(test, mutant_count);
             if (killer < 0 && kills(test, baselines[test], mutant))

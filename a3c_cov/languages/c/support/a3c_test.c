@@ -109,7 +109,8 @@ void a3c_check_uint(A3C_PLACE, long index, unsigned long long actual, unsigned l
 
 void a3c_check_float(A3C_PLACE, long index, long double actual, long double expected)
 {
-    if (isnan(expected) ? isnan(actual) : actual == expected && !signbit(actual) == !signbit(expected))
+    int same_sign = !signbit(actual) == !signbit(expected);
+    if (isnan(expected) ? isnan(actual) : actual == expected && same_sign)
         return;
     struct text text = {0, ""};
     add_float(&text, expected);
@@ -144,8 +145,9 @@ void a3c_check_pointer(A3C_PLACE, size_t actual, size_t expected, const char *na
 {
     if (actual == expected)
         return;
+    long gap = (long)(actual - expected);
     if (actual && expected)
-        fail(file, line, what, -1, "expected %s, got that %+ld bytes", name, (long)(actual - expected));
+        fail(file, line, what, -1, "expected %s, got a pointer %ld bytes from it", name, gap);
     else
         fail(file, line, what, -1, "expected %s, got %s", name, actual ? "a pointer" : "NULL");
 }
@@ -171,6 +173,15 @@ void a3c_check_stream(A3C_PLACE, void *stream, const char *expected, size_t size
     fflush(NULL);
     const struct text *text = contents_of(stream);
     compare(file, line, what, text->bytes, text->length, expected, size);
+}
+
+void a3c_check_file(A3C_PLACE, const char *expected, size_t size)
+{
+    FILE *opened = fopen(what, "r");
+    if (opened)
+        a3c_check_stream(file, line, what, opened, expected, size);
+    else
+        fail(file, line, what, -1, "expected a file, got %s", strerror(errno));
 }
 
 void a3c_check_output(A3C_PLACE, int descriptor, const char *expected, size_t size)
@@ -287,10 +298,25 @@ static void need(int worked, const char *what)
     }
 }
 
+static const char *temporary_folder(void)
+{
+    const char *named = getenv("TMPDIR");
+    return named && *named ? named : "/tmp";
+}
+
+static FILE *temporary_file(void)
+{
+    char name[4096];
+    snprintf(name, sizeof name, "%s/a3c-file-XXXXXX", temporary_folder());
+    FILE *file = fdopen(mkstemp(name), "w+");
+    need(file && unlink(name) == 0, name);
+    return file;
+}
+
 void *a3c_stream(const char *contents, size_t size)
 {
-    FILE *stream = tmpfile();
-    need(stream && fwrite(contents, 1, size, stream) == size, "tmpfile");
+    FILE *stream = temporary_file();
+    need(fwrite(contents, 1, size, stream) == size, "fwrite");
     rewind(stream);
     return stream;
 }
@@ -302,20 +328,11 @@ double a3c_from_bits(unsigned long long bits)
     return value;
 }
 
-static const char *temporary_folder(void)
-{
-    const char *named = getenv("TMPDIR");
-    return named && *named ? named : "/tmp";
-}
-
 /* Open the file that takes a standard stream's place, or empty it. */
 static void reset_capture(int descriptor)
 {
-    if (!captured[descriptor]) {
-        char name[4096];
-        snprintf(name, sizeof name, "%s/a3c-output-XXXXXX", temporary_folder());
-        need((captured[descriptor] = fdopen(mkstemp(name), "w+")) && unlink(name) == 0, name);
-    }
+    if (!captured[descriptor])
+        captured[descriptor] = temporary_file();
     int file = fileno(captured[descriptor]);
     if (lseek(file, 0, SEEK_END) > 0)
         need(ftruncate(file, 0) == 0 && lseek(file, 0, SEEK_SET) == 0, "ftruncate");

@@ -70,7 +70,8 @@ int a3c_run(int argc, char **argv, const struct a3c_test *tests, size_t count);
             check(A3C_AT(#actual), a3c_i, (actual)[a3c_i], a3c_items[a3c_i]); \
     } while (0)
 
-/* All that a stream holds, and all that was printed since a3c_record_output(). */
+/* All that a file or a stream holds, and all that was printed since a3c_record_output(). */
+#define CHECK_FILE(name, literal) a3c_check_file(A3C_AT(name), literal, sizeof(literal) - 1)
 #define CHECK_STREAM(stream, literal) \
     a3c_check_stream(A3C_AT(#stream), stream, literal, sizeof(literal) - 1)
 #define CHECK_STDOUT(literal) a3c_check_output(A3C_AT("stdout"), 1, literal, sizeof(literal) - 1)
@@ -91,6 +92,7 @@ void a3c_check_bytes(A3C_PLACE, const volatile void *actual, const char *expecte
 void a3c_check_pointer(A3C_PLACE, size_t actual, size_t expected, const char *name);
 void a3c_require_not_null(A3C_PLACE, size_t actual);
 void a3c_check_stream(A3C_PLACE, void *stream, const char *expected, size_t size);
+void a3c_check_file(A3C_PLACE, const char *expected, size_t size);
 void a3c_check_output(A3C_PLACE, int descriptor, const char *expected, size_t size);
 
 /* Inputs. */

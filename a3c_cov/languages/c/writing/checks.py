@@ -5,6 +5,7 @@ alone what the same function changes in other tests.
 """
 
 import errno
+import os
 import re
 import struct
 from collections import defaultdict
@@ -96,16 +97,14 @@ def checks_of(target: Target, script: Script, facts: Sequence[Fact]) -> Checks:
             is_news = fact.moment != Moment.AFTER or {earlier, known.get(key)} != {fact.value}
             if not fact.repeats or speller.names_the_source(fact):
                 if is_news and not fact.choice and fact.form != Form.RELEASED:
-                    checks.varying.append(
-                        fact.path if fact.moment != Moment.EFFECT else fact.path.lower()
-                    )
+                    checks.varying.append(fact.path)
             elif fact.form == Form.FAILED_ALLOCATION:
                 checks.failed_allocations.add(step)
             elif fact.form == Form.RELEASED:
                 checks.releases.add(int(fact.value))
             elif is_news or (key not in asserted and fact.form != Form.NOT_NULL):
                 if fact.moment == Moment.EFFECT:
-                    is_news = bool(fact.value)
+                    is_news = bool(fact.value) or fact.form == Form.FILE
                 is_news = is_news or (fact.form == Form.NUMBER and fact.path in outputs)
                 spelled = speller.spell(fact, known.get(key))
                 seen.append((fact, [Check(*each, step, is_news) for each in spelled]))
@@ -170,6 +169,8 @@ class _Speller:
             case Form.POSITION:
                 return [("CHECK_INT", f"ftell({path})", value)]
         text = literals.string(bytes.fromhex(value))
+        if fact.form == Form.FILE:
+            return [("CHECK_FILE", literals.string(os.fsencode(path)), text)]
         if fact.moment == Moment.EFFECT:
             return [(f"CHECK_{path.upper()}", "", text)]
         return [("CHECK_STRING" if fact.form == Form.STRING else "CHECK_STREAM", path, text)]

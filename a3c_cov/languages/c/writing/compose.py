@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 from pycparser import c_ast
 
-from a3c_cov.languages.c.front.code import walk
+from a3c_cov.languages.c.front.code import Code, walk
 from a3c_cov.languages.c.front.ctype import INT, UNKNOWN, CType, Kind
+from a3c_cov.languages.c.front.syntax import Node
 from a3c_cov.languages.c.inputs import objects
 from a3c_cov.languages.c.inputs.objects import Array, Block, Handle, Into, Leaves, Object, Struct
 from a3c_cov.languages.c.target import Callee, Target
@@ -25,23 +25,31 @@ class Composer:
 
     def __init__(self, target: Target) -> None:
         self.target = target
+        #: The file casts byte pointers to numbers or wider items, so where bytes lie matters.
+        self.aligns = False
+        self.errno_setters: set[str] = set()
+        for name in target.unit.own_functions:
+            if definition := target.unit.definition(name):
+                self._survey(name, definition.code, definition.node.body)
 
-    def script(self, plan: objects.Plan) -> Script:
-        """Return the statements that carry out a plan."""
-        return _Draft(self, plan).script
+    def _survey(self, name: str, code: Code, body: Node) -> None:
+        for node in walk(body):
+            if isinstance(node, c_ast.Cast):
+                to, start = code.type_of(node), code.type_of(node.expr)
+                wider = to.is_integer or (to.target.is_number and not to.target.is_byte)
+                self.aligns |= (
+                    wider and start.is_address and (start.target.is_byte or _is_void(start))
+                )
+            elif isinstance(node, c_ast.Assignment) and code.value(node.rvalue) != 0:
+                if "__errno_location" in code.spelling(node.lvalue):
+                    self.errno_setters.add(name)
 
-    @cached_property
-    def aligns(self) -> bool:
-        """The file casts byte pointers to numbers or wider items, so where bytes lie matters."""
-        unit = self.target.unit
-        for definition in filter(None, map(unit.definition, unit.own_functions)):
-            for node in walk(definition.node.body):
-                if isinstance(node, c_ast.Cast):
-                    to, start = map(definition.code.type_of, (node, node.expr))
-                    wider = to.is_integer or (to.target.is_number and not to.target.is_byte)
-                    if wider and start.is_address and (start.target.is_byte or _is_void(start)):
-                        return True
-        return False
+    def script(self, plan: objects.Plan, exact: bool = False) -> Script:
+        """Return the statements that carry out a plan.
+
+        C has no empty arrays. With `exact`, a pointer past the end of an array stands for one.
+        """
+        return _Draft(self, plan, exact).script
 
 
 class _Pointer(NamedTuple):
@@ -68,7 +76,8 @@ class _Pointer(NamedTuple):
 
 
 class _Draft:
-    def __init__(self, composer: Composer, plan: objects.Plan) -> None:
+    def __init__(self, composer: Composer, plan: objects.Plan, exact: bool) -> None:
+        self._exact = exact
         self._composer, self._target, self._plan = composer, composer.target, plan
         self._macros = self._target.unit.tokens.macros
         self._names = {stub.name for stub in self._target.stubs}
@@ -101,7 +110,7 @@ class _Draft:
         return name
 
     def _add_call(self, call: objects.Call) -> None:
-        callee, unit = self._callee(call), self._target.unit
+        callee = self._callee(call)
         self._step = Step(call.function, failing_allocation=call.failing_allocation)
         self.script.steps.append(self._step)
         for name, value in call.globals.items():
@@ -118,7 +127,7 @@ class _Draft:
         self._step.call = f"{callee.name}({', '.join(arguments)})"
         self._add_result(callee)
         written = {name: self._global_type(name) for name in callee.writes}
-        if "__errno_location" in unit.body_names(callee.name):
+        if callee.name in self._composer.errno_setters:
             self._step.setup.append("errno = 0;")
             written["errno"] = INT
         for name in [name for name in written if name not in self._watched]:
@@ -144,7 +153,7 @@ class _Draft:
             later = (len(self.script.steps) - 1, at) in self._used
             texts[at] = self._value(value, kind, name, None, Due.AT_END if later else Due.NOW)
             if at >= prototyped and kind.is_integer and kind.bits > 32:
-                texts[at] = f"({kind.unqualified().declare()})({texts[at]})"
+                texts[at] += "L" * bool(re.fullmatch(r"-?\d+|0x\w+", texts[at]))
         return [texts[at] for at in sorted(texts)]
 
     def _add_result(self, callee: Callee) -> None:
@@ -261,7 +270,9 @@ class _Draft:
     def _items(self, array: Array | Block, hint: str, place: str | None, due: Due) -> str:
         contents = array.contents
         if isinstance(contents, bytes):
-            if contents and (array.item.words == "char" or literals.is_readable(contents)):
+            if array.text or (
+                contents and (array.item.words == "char" or literals.is_readable(contents))
+            ):
                 return literals.string(contents)
             if array.item.signed:
                 return literals.braced(str((byte ^ 128) - 128) for byte in contents)
@@ -297,7 +308,8 @@ class _Draft:
             kind = (
                 item if block.single else CType(Kind.ARRAY, inner=item, length=max(block.count, 1))
             )
-            self._pointers[block] = _Pointer(f"&{name}" if block.single else name, item)
+            start = f"{name} + 1" if self._exact and not block.count else name
+            self._pointers[block] = _Pointer(f"&{name}" if block.single else start, item)
             self._step.setup.append(self._definition(block, kind, name, due))
         self._step.variables.append(Variable(name, kind, due))
         if block.single and item.kind is Kind.POINTER and not item.target.const:
@@ -313,7 +325,7 @@ class _Draft:
             first = contents[0] if contents else objects.Zero()
             return f"{kind.declare(name)} = {self._value(first, kind, name, name, due)};"
         text = self._items(block, name, name, due)
-        if contents and block.count == len(contents) + text.startswith('"'):
+        if text != "{0}" and block.count == len(contents) + text.startswith('"'):
             kind = replace(kind, length=None)
         aligned = "A3C_ALIGNED " if block.item.is_byte and self._composer.aligns else ""
         return f"{aligned}{kind.declare(name)} = {text};"

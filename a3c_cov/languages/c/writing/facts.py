@@ -1,4 +1,4 @@
-"""Read what `observer.c` wrote."""
+"""Read what `observer.c` and `facts.c` wrote."""
 
 import os
 import re
@@ -45,6 +45,7 @@ class Form(StrEnum):
     INSIDE = "I"  #: a pointer: the name of what it points into, the offset, and an item's size
     POSITION = "T"  #: of a stream
     CONTENTS = "F"  #: of a stream
+    FILE = "D"  #: the contents of a file in the working folder, whose name is the path
     OUTPUT = "O"
     CALLS = "C"
     FAILED_ALLOCATION = "X"
@@ -103,7 +104,8 @@ def read_observations(text: str, types: Sequence[CType]) -> dict[int, Observatio
         elif len(words) == 7:
             moment, step, form, shape, *rest = words
             kind = UNKNOWN if shape == "-1" else types[int(shape)]
-            current.facts.append(Fact(mark == "=", moment, int(step), form, kind, *rest))
+            if not (current.waivers and rest[1] == "stderr"):  # it holds the sanitizer's words
+                current.facts.append(Fact(mark == "=", moment, int(step), form, kind, *rest))
     return {index: each for index, each in found.items() if each.facts or each.fault}
 
 

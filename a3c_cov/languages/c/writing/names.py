@@ -8,7 +8,7 @@ from a3c_cov.core.program import Module, Site, SiteKind
 from a3c_cov.languages.c.writing.checks import Check
 from a3c_cov.languages.c.writing.script import Script
 
-MAX_NAME = 76
+MAX_NAME = 80
 
 _RELATIONS = {
     **{"==": ("is_not", "is"), "!=": ("is", "is_not"), "<": ("at_least", "below")},
@@ -45,12 +45,12 @@ def name_of(module: Module, case: Case, script: Script, checks: Sequence[Check])
     if case.shows is None or module.sites[case.shows >> 1].kind is SiteKind.ENTRY:
         return start + outcome
     condition = "_when_" + _condition(module.sites[case.shows >> 1], bool(case.shows & 1))
-    end = "_at_boundary" * case.boundary
-    if len(start + outcome + condition + end) > MAX_NAME:
-        outcome = ""
-    if len(name := start + outcome + condition) > (room := MAX_NAME - len(end)):
-        name = start + name[len(start) : room + 1].rpartition("_")[0].removesuffix("_when")
-    return name.rstrip("_") + end
+    edge = "_at_boundary" * case.boundary
+    for rest in (outcome + condition + edge, outcome + condition, condition):
+        if len(start + rest) <= MAX_NAME:
+            return start + rest
+    cut = condition[: max(MAX_NAME + 1 - len(start), 0)].rpartition("_")[0]
+    return start + cut.removesuffix("_when")
 
 
 def _outcome(check: Check) -> str:
@@ -71,6 +71,8 @@ def _condition(site: Site, outcome: bool) -> str:
         if depth == 0 and token[0] in _RELATIONS:
             left, right = site.text[: token.start()], site.text[token.end() :]
             return f"{_words(left)}_{_RELATIONS[token[0]][outcome]}_{_words(right)}"
+    if re.fullmatch(r"\*?[\w.>\[\]-]+", site.text):
+        return f"{_words(site.text)}_is_{'set' if outcome else 'not_set'}"
     return _words(site.text) if outcome else f"not_{_words(site.text)}"
 
 

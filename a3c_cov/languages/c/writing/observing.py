@@ -11,7 +11,9 @@ from a3c_cov.languages.c.writing.script import Script, Variable
 from a3c_cov.languages.c.writing.shapes import Shapes
 from a3c_cov.languages.c.writing.workshop import BuildError
 
-PACKAGED = {str(__package__): ("observer.c", "observer.h")}
+PACKAGED = {
+    str(__package__): ("confined.c", "facts.c", "observer.c", "observer.h", "surroundings.c")
+}
 MAIN = "observed.c"
 #: What `observer.c` stands in for.
 WRAPPING = workshop.wrapping(

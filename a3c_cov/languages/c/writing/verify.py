@@ -67,7 +67,7 @@ class Verifier:
         return ""
 
     def _attempt(self, flavour: Flavour, listing: Listing, flags: list[str]) -> bool:
-        name, own = f"{self._stem}.c", [support.RUNNER]
+        name, own = f"{self._stem}.c", ["confined.c"]
         (self._shop.folder / name).write_bytes(listing.text().encode(errors="surrogateescape"))
         flags = [*self._shop.source_flags(), *flags]
         flags += workshop.wrapping(["main"] * layout.has_main(self._target))

@@ -129,7 +129,7 @@ class Workshop:
     def _own_object(self, name: str) -> str:
         compiler, path = self._target.recipe.compiler, (self.folder / name).with_suffix(".o")
         if (key := (*compiler, name)) not in _OWN_OBJECTS:
-            flavour = Flavour(compiler, ("-O0", "-fPIE", "-fno-stack-protector", "-DA3C_SECONDS=5"))
+            flavour = Flavour(compiler, ("-O0", "-fPIE", "-fno-stack-protector"))
             self.compile(flavour, "-c", name, "-o", path.name)
             _OWN_OBJECTS[key] = path.read_bytes()
         path.write_bytes(_OWN_OBJECTS[key])

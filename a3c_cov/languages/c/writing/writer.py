@@ -1,11 +1,13 @@
 """From tests as values to a C file that passes."""
 
+import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from a3c_cov.core.language import Case, Written
-from a3c_cov.core.trace import Trace
+from a3c_cov.core.trace import Status, Trace
 from a3c_cov.core.values import Test
 from a3c_cov.languages.c import support
 from a3c_cov.languages.c.target import Target
@@ -30,15 +32,21 @@ class Writer:
 
     def __init__(self, target: Target) -> None:
         self._target = target
-        self._composer = Composer(target)
+
+    @cached_property
+    def _composer(self) -> Composer:
+        return Composer(self._target)
 
     def show(self, test: Test) -> str:
         """Return the test's calls as one line of source, without running them."""
-        return " ".join(self._guessed(test).statements()).removesuffix(";")
+        script = self._composer.script(self._target.guess_plan(test))
+        return " ".join(script.statements()).removesuffix(";")
 
     def reproducer(self, test: Test, trace: Trace, stem: str) -> dict[str, str]:
         """Return, by file name, a program `<stem>` that repeats a finding, without running it."""
-        return reproducer_files(self._target, self._guessed(test[: trace.calls]), trace, stem)
+        test, target = test[: trace.calls], self._target
+        plan = target.guess_plan(test) if trace.status is Status.HANG else target.plans([test])[0]
+        return reproducer_files(target, self._composer.script(plan, exact=True), trace, stem)
 
     def write_seconds(self, tests: int) -> float:
         """Estimate how long `write` takes for this many tests."""
@@ -70,9 +78,6 @@ class Writer:
             written.expected = {index: _expected(draft) for index, draft in drafts.items()}
             written.notes += _notes(list(drafts.values()))
         return written
-
-    def _guessed(self, test: Test) -> Script:
-        return self._composer.script(self._target.guess_plan(test))
 
     def _plain_seconds(self, tests: int) -> float:
         """Estimate one unoptimised build and run."""
@@ -146,7 +151,7 @@ class Writer:
         written.dropped |= observer.rejected
         report.write_bytes(b"")
         shop.run([observer.path, str(report)], _OBSERVING_SECONDS)
-        return read_observations(report.read_text(errors="replace"), observer.types)
+        return read_observations(os.fsdecode(report.read_bytes()), observer.types)
 
     def _settle_names(self, drafts: Mapping[int, Draft], cases: Sequence[Case]) -> None:
         """Give each test its earlier name, or else one that nothing has."""
