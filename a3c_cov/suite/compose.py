@@ -17,7 +17,7 @@ from a3c_cov.suite.lab import Lab
 from a3c_cov.suite.mutants import ROUNDS, Hunt
 from a3c_cov.suite.needs import Need, NeedKind, Needs
 from a3c_cov.suite.select import cover, prune
-from a3c_cov.suite.shrink import keeps_manner, shrink
+from a3c_cov.suite.shrink import enliven, keeps_manner, shrink
 
 #: Runs for each goal on the way to its bound, and for each test in shrinking it.
 _BOUNDARY_RUNS = 40
@@ -131,7 +131,8 @@ class Composer:
         def serves(run: Entry) -> bool:
             return keeps_manner(run, entry) and all(needs.meets(run, need) for need in duties)
 
-        return shrink(self._lab, entry, serves, self._lab.count(_SHRINK_RUNS, 8))
+        lab = self._lab
+        return enliven(lab, shrink(lab, entry, serves, lab.count(_SHRINK_RUNS, 8)), serves)
 
     def _hunt(self, tests: list[Entry], suite: Suite) -> Hunt | None:
         lab, brief = self._lab, self._brief

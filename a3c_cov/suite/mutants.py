@@ -3,29 +3,35 @@
 A request to a mutator may cost a compilation, so each step works on many mutants at once.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
+from typing import TypeVar
 
 from a3c_cov.core.language import Mutant, Mutator
 from a3c_cov.core.program import Goal, Module, SiteKind
+from a3c_cov.core.types import Record
 from a3c_cov.search.archive import Entry
 from a3c_cov.search.nearby import neighbours
 from a3c_cov.suite.lab import Lab, price
-from a3c_cov.suite.shrink import keeps_manner, simpler_tests
+from a3c_cov.suite.shrink import keeps_manner, shrink, simpler_tests
+from a3c_cov.suite.simpler import cost
+from a3c_cov.suite.variants import crossed, nudged, onto_bound
 
 #: Variants tried in each round on the survivors of one place. Most that outlive the first round
 #: change nothing that a test could see, so the later ones are only for a run with time to spare.
-ROUNDS = (32, 96, 300)
+ROUNDS = (24, 72, 200)
 #: Tests in one request, and tests of the suite that are tried on one mutant.
 _BATCH, _MAX_TRIED = 400, 200
-_BASES = 4
-_SIMPLER = 16
+_BASES = 6
+#: Variants of a killer that are one step simpler, and runs that go into shrinking it outright.
+_SIMPLER, _SHRINK_RUNS = 16, 100
 
 #: Goals of which a test must cover one to get to a mutant.
 Way = tuple[Goal, ...]
 #: Some mutants, and the tests to try on them, in order.
 Trial = tuple[Sequence[int], Sequence[Entry]]
+_Item = TypeVar("_Item")
 
 
 class Hunt:
@@ -66,12 +72,10 @@ class Hunt:
         for usual in ROUNDS[:rounds]:
             runs = self._lab.count(usual, usual / ROUNDS[0])
             with self._lab.share(0.7):
-                found = self._credit(self._survivor_trials(runs))
-            for _ in range(1 + rounds):
-                found = self._credit(self._simpler_trials(found))
-            # A test that kills several mutants takes over from those that kill one each.
-            takers = _by_goal(self.added)
-            self._credit((group, _reaching(takers, way)) for way, group in self._places.items())
+                found = {m: by for m, by in self._kills(self._survivor_trials(runs)) if by}
+            self.killers.update(found)
+            for _ in range(min(rounds, 2) if found else 0):
+                self._refine(found.keys())
 
     def _survivor_trials(self, runs: int) -> Iterator[Trial]:
         for way, group in self._places.items():
@@ -90,9 +94,14 @@ class Hunt:
         archived = list(filter(reaches, lab.campaign.archive.starts.get(mutant.function, ())))
         others = _some(lab, archived, _BASES // 2)
         bases = [*_some(lab, bases, _BASES), *others]
+        each = -(-runs // len(bases))
         tests = [entry.test for entry in others]
+        tests += _some(lab, list(crossed([base.test for base in bases])), runs // 2)
         for base in bases:
-            if count := -(-runs // len(bases)) // price(base.trace):
+            if count := each // price(base.trace):
+                if mutant.site is not None:
+                    tests += islice(onto_bound(lab.module, base, mutant.site), count)
+                tests += _some(lab, list(nudged(lab.module, base.test)), count // 2)
                 tests += neighbours(lab.campaign, base.test, mutant.site, lab.rng, count)
         dearest = 4 * max(price(base.trace) for base in bases)
         usable = [
@@ -100,24 +109,48 @@ class Hunt:
             for run in lab.run(list(dict.fromkeys(tests)))
             if run.rank[:2] <= best and reaches(run) and price(run.trace) <= dearest
         ]
-        return sorted(usable, key=lambda entry: (entry.trace.status, entry.rank))
+        return sorted(usable, key=self._simplicity)
 
-    def _simpler_trials(self, killers: dict[int, Entry]) -> Iterator[Trial]:
-        victims: dict[Entry, list[int]] = defaultdict(list)
-        for mutant, killer in killers.items():
-            victims[killer].append(mutant)
-        for killer, mutants in victims.items():
-            tests = islice(
-                simpler_tests(self._lab.module, killer.test), self._lab.count(_SIMPLER, 1)
-            )
-            runs = [run for run in self._lab.run(list(tests)) if keeps_manner(run, killer)]
-            yield mutants, sorted(runs, key=lambda entry: entry.rank)
+    def _refine(self, mutants: Collection[int]) -> None:
+        """Find simpler and fewer killers for some mutants, and let them take over older kills.
 
-    def _credit(self, trials: Iterable[Trial]) -> dict[int, Entry]:
-        """Take note of each mutant that a trial kills, and return those with their killers."""
+        A test of the suite that is left with no kill may then be dropped.
+        """
+        victims = Counter(filter(None, map(self.killers.get, mutants)))
+        killers = [killer for killer, _ in victims.most_common()]
+        simplest = {killer: self._simplest_on_path(killer) for killer in killers}
+        steps = {killer: self._a_step_simpler(killer) for killer in killers}
+        best, plain = _by_goal(simplest.values()), _by_goal(killers)
+        trials: list[Trial] = []
+        for way, group in self._places.items():
+            first, last = _reaching(best, way), _reaching(plain, way)
+            for mutant in group:
+                if killer := self.killers.get(mutant):
+                    own = steps[killer] if mutant in mutants else []
+                    trials.append(([mutant], list(dict.fromkeys([*first, *own, *last]))))
         found = {mutant: killer for mutant, killer in self._kills(trials) if killer}
-        self.killers.update(found)
-        return found
+        needed = {found.get(mutant) for mutant in mutants}
+        self.killers.update((mutant, by) for mutant, by in found.items() if by in needed)
+
+    def _simplest_on_path(self, killer: Entry) -> Entry:
+        """Shrink a killer without the mutator, in the hope that its path is what kills."""
+        path = _path_of(killer)
+
+        def follows(run: Entry) -> bool:
+            return keeps_manner(run, killer) and _path_of(run) == path
+
+        return shrink(self._lab, killer, follows, self._lab.count(_SHRINK_RUNS, 2))
+
+    def _a_step_simpler(self, killer: Entry) -> list[Entry]:
+        lab = self._lab
+        tests = islice(simpler_tests(lab.module, killer.test), lab.count(_SIMPLER, 1))
+        runs = (run for run in lab.run(list(tests)) if keeps_manner(run, killer))
+        return sorted(runs, key=self._simplicity)
+
+    def _simplicity(self, entry: Entry) -> tuple[int, bool, float]:
+        functions = self._lab.module.functions
+        costs = (8 + cost(functions[f].signature or Record(), values) for f, values in entry.test)
+        return entry.trace.status, entry.rank[1], sum(costs)
 
     def _kills(self, trials: Iterable[Trial]) -> Iterator[tuple[int, Entry | None]]:
         places: dict[Entry, int] = {}
@@ -148,6 +181,12 @@ def _way_to(module: Module, mutant: Mutant) -> Way:
     return tuple(goal for goal in goals if module.sites[goal >> 1].kind is SiteKind.ENTRY)
 
 
+def _path_of(entry: Entry) -> tuple[frozenset[Goal], set[Goal]]:
+    """Return the goals that a test takes, and the comparisons in which it stands on the bound."""
+    trace = entry.trace
+    return trace.covered, {goal for goal, (_, left, right) in trace.near.items() if left == right}
+
+
 def _by_goal(entries: Iterable[Entry]) -> dict[Goal, list[Entry]]:
     takers: dict[Goal, list[Entry]] = defaultdict(list)
     for entry in entries:
@@ -160,5 +199,5 @@ def _reaching(takers: dict[Goal, list[Entry]], way: Way) -> list[Entry]:
     return list(dict.fromkeys(e for goal in way for e in takers.get(goal, ())[:_MAX_TRIED]))
 
 
-def _some(lab: Lab, entries: list[Entry], count: int) -> list[Entry]:
-    return entries if len(entries) <= count else lab.rng.sample(entries, count)
+def _some(lab: Lab, items: list[_Item], count: int) -> list[_Item]:
+    return items if len(items) <= count else lab.rng.sample(items, count)

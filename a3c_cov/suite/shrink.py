@@ -9,8 +9,10 @@ from a3c_cov.core.trace import Status
 from a3c_cov.core.types import Type, Value
 from a3c_cov.core.values import Path, Test, children, replaced, type_at, value_at
 from a3c_cov.search.archive import Entry
+from a3c_cov.search.stored import fits
 from a3c_cov.suite.lab import Lab, price
 from a3c_cov.suite.simpler import cost, plainer_characters, simpler
+from a3c_cov.suite.variants import nodes
 
 #: Passes over a test. Later ones only gain where one value had been holding another up.
 MAX_PASSES = 3
@@ -20,7 +22,11 @@ _FIRST_BATCH = 4
 _MAX_TIED = 4
 #: Pieces of one size that are cut from a sequence in vain before a smaller size is tried.
 _MAX_CUTS = 40
-_MAX_NODES = 64
+#: No two arithmetic operators give the same result for the first two.
+_LIVELY = (10, 3, 7, 4)
+_ARITHMETIC = frozenset(
+    ("add", "sub", "mul", "div", "floordiv", "mod", "pow", "neg", "update", "call_math")
+) | {"bit_and", "bit_or", "bit_xor", "shift_left", "shift_right"}
 
 
 def keeps_manner(variant: Entry, entry: Entry) -> bool:
@@ -31,7 +37,7 @@ def keeps_manner(variant: Entry, entry: Entry) -> bool:
 def simpler_tests(module: Module, test: Test) -> Iterator[Test]:
     """Yield tests that are one step simpler, for a judge too slow to be asked step by step."""
     options: list[list[Test]] = [[test[:at] + test[at + 1 :] for at in range(len(test) - 1)]]
-    for path, kind, value in _nodes(module, test):
+    for path, kind, value in nodes(module, test):
         values = simpler(kind, value)
         if isinstance(kind, types.Seq | types.Text | types.Bytes) and len(value) > kind.min_len:
             half = max(kind.min_len, len(value) // 2, 1)
@@ -53,6 +59,31 @@ def shrink(lab: Lab, entry: Entry, serves: Callable[[Entry], bool], runs: int) -
         if shrinker.best is before or shrinker.spent():
             break
     return shrinker.best
+
+
+def enliven(lab: Lab, entry: Entry, serves: Callable[[Entry], bool]) -> Entry:
+    """Undo shrinking where it went too far: arithmetic on 0 and 1 shows little of a formula."""
+    last = len(entry.test) - 1
+    function = lab.module.functions[entry.test[last][0]]
+    if entry.trace.status is not Status.RETURNED or function.signature is None:
+        return entry
+    kinds, parents = function.tree.kinds, function.tree.parents
+    operands = {
+        index
+        for index, part in enumerate(function.signature.fields)
+        if any(kinds[parents[node]] in _ARITHMETIC for node in function.uses.get(part.name, ()))
+    }
+    numbers = [
+        (path, kind, value)
+        for path, kind, value in nodes(lab.module, entry.test)
+        if path[0] == last and isinstance(kind, types.Int | types.Float) and path[2] in operands
+    ]
+    for (path, kind, value), lively in zip(numbers, _LIVELY, strict=False):
+        if value in (0, 1) and fits(kind, new := type(value)(lively)):
+            runs = lab.run([replaced(entry.test, path, new)])
+            if runs and len(runs[0].test) > last and serves(runs[0]):
+                entry = runs[0]
+    return entry
 
 
 class _Shrinker:
@@ -164,21 +195,9 @@ def _signature(module: Module, test: Test, call: int) -> Type:
     return type_at(module.test_type, test, (call, 1))
 
 
-def _nodes(module: Module, test: Test) -> list[tuple[Path, Type, Value]]:
-    """Return the first few nodes of a test, level by level, the last call's first."""
-    nodes: list[tuple[Path, Type, Value]] = [
-        ((call, 1), _signature(module, test, call), test[call][1])
-        for call in reversed(range(len(test)))
-    ]
-    for path, kind, value in nodes:
-        if len(nodes) < _MAX_NODES:
-            nodes += [((*path, i), inner, value[i]) for i, inner in children(kind, value)]
-    return nodes
-
-
 def _numbers(module: Module, test: Test) -> dict[Path, Type]:
-    nodes = _nodes(module, test)
-    return {path: k for path, k, value in nodes if isinstance(k, types.Int | types.Float) and value}
+    found = nodes(module, test)
+    return {path: k for path, k, value in found if isinstance(k, types.Int | types.Float) and value}
 
 
 def _is_gain(test: Test, kinds: dict[Path, Type], moves: dict[Path, Value]) -> bool:

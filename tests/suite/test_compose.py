@@ -82,13 +82,26 @@ def test_with_no_time_to_polish_the_coverage_is_still_kept(bench):
     assert not suite.killers and "no time" in suite.notes[0]
 
 
+def test_arithmetic_is_not_shown_on_zeros(bench):
+    source = "def share(total: int, people: int, unused: int):\n    return total * people\n"
+    assert arguments(composed(bench, source)[2]) == [(10, 3, 0)]
+
+
 def test_a_test_is_added_where_the_simplest_input_lets_mutants_live(bench):
-    source = "def area(width: int, height: int) -> int:\n    return width * height + width\n"
-    assert arguments(composed(bench, source)[2]) == [(0, 0)]
+    source = "def shout(text: str) -> str:\n    return text[1:] * 2\n"
+    assert arguments(composed(bench, source)[2]) == [("",)]
     _, _, suite = composed(bench, source, mutate=True)
     assert len(suite.killers) == len(suite.mutants) > 1
     assert set(suite.killers.values()) <= {case.test for case in suite.cases}
-    assert (0, 0) not in arguments(suite) and len(suite.cases) <= 2
+    assert ("",) not in arguments(suite) and len(suite.cases) <= 2
+
+
+def test_a_limit_inside_a_string_is_tested_on_both_sides(bench):
+    source = "def port(text: str):\n    if int(text[2:]) <= 255:\n        return 1\n"
+    subject, lab, runner = bench(source)
+    replay(lab.campaign, runner, [((0, ("p=7",)),), ((0, ("p=9000",)),)])
+    suite = Composer(lab, Brief([0], mutator=subject.mutator)).compose()
+    assert {255, 256} <= {int(text[2:]) for (text,) in arguments(suite)}
 
 
 def test_under_a_count_of_executions_polishing_adds_no_coverage(bench):

@@ -1,0 +1,87 @@
+"""Variants of tests that are likely to expose a small slip, such as a limit that is off by one.
+
+A test on a bound exposes nothing if a later check hides the difference. So these put many tests on
+the bound, and pass arguments between tests, to find one in which the difference reaches the result.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import permutations
+
+from a3c_cov.core import types
+from a3c_cov.core.program import Module
+from a3c_cov.core.types import Type, Value
+from a3c_cov.core.values import Path, Test, children, replaced, type_at
+from a3c_cov.search.archive import Entry
+from a3c_cov.search.obstacle import is_number
+from a3c_cov.search.stored import fits
+
+_MAX_NODES = 64
+_MAX_NUMERALS = 4
+
+
+def nodes(module: Module, test: Test) -> list[tuple[Path, Type, Value]]:
+    """Return the first few nodes of a test, level by level, the last call's first."""
+    found: list[tuple[Path, Type, Value]] = [
+        ((call, 1), type_at(module.test_type, test, (call, 1)), test[call][1])
+        for call in reversed(range(len(test)))
+    ]
+    for path, kind, value in found:
+        if len(found) < _MAX_NODES:
+            found += [((*path, i), inner, value[i]) for i, inner in children(kind, value)]
+    return found
+
+
+def onto_bound(module: Module, entry: Entry, site: int) -> Iterator[Test]:
+    """Yield tests that may bring the operands of a comparison together, or one apart."""
+    near = entry.trace.near
+    reading = near.get(2 * site) or near.get(2 * site + 1)
+    if not (reading and is_number(reading[1]) and is_number(reading[2])):
+        return
+    _, left, right = reading
+    # A node that holds an operand is the likeliest to move it.
+    ranked = sorted(nodes(module, entry.test), key=lambda node: node[2] not in (left, right))
+    for path, kind, value in ranked:
+        for step in (0, 1, -1):
+            for new in _moved(kind, value, left, right + step):
+                if fits(kind, new):
+                    yield replaced(entry.test, path, new)
+
+
+def nudged(module: Module, test: Test) -> Iterator[Test]:
+    """Yield tests in which one number, or one length, is a little more or less."""
+    for path, kind, value in nodes(module, test):
+        options: Sequence[Value] = ()
+        if isinstance(kind, types.Int | types.Float):
+            options = value + 1, value - 1
+        elif isinstance(kind, types.Bool):
+            options = (not value,)
+        elif isinstance(kind, types.Seq | types.Text | types.Bytes):
+            options = value + value[-1:], value + value[-2:], value[:-1], value[::-1]
+        yield from (replaced(test, path, new) for new in options if fits(kind, new))
+
+
+def crossed(tests: Sequence[Test]) -> Iterator[Test]:
+    """Yield each test with one argument of its last call taken from another test."""
+    for one, other in permutations(tests, 2):
+        if one[-1][0] == other[-1][0] and len(one[-1][1]) > 1:
+            for index, value in enumerate(other[-1][1]):
+                yield replaced(one, (len(one) - 1, 1, index), value)
+
+
+def _moved(kind: Type, value: Value, operand: float, wanted: float) -> Iterator[Value]:
+    """Yield values that may turn `operand` into `wanted`, or do so to the other side."""
+    if isinstance(kind, types.Int | types.Float):
+        try:
+            options = [value + (wanted - operand), value - (wanted - operand)]
+            options += [value * wanted / operand] if operand else []
+            yield from map(round if isinstance(kind, types.Int) else float, options)
+        except (OverflowError, ValueError):  # infinities, and integers too large for a float
+            return
+    elif isinstance(kind, types.Text | types.Bytes) and isinstance(wanted, int):
+        text = value if isinstance(value, str) else value.decode("latin-1")
+        for numeral in list(re.finditer(r"[0-9]{1,18}", text))[:_MAX_NUMERALS]:
+            if int(numeral[0]) == operand and wanted.bit_length() < 64:
+                digits = str(wanted).zfill(len(numeral[0]))
+                new = text[: numeral.start()] + digits + text[numeral.end() :]
+                yield new if isinstance(value, str) else new.encode("latin-1")
