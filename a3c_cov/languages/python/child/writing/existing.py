@@ -24,8 +24,8 @@ from ..probes import PREFIX, Entry, make_probes
 from ..session import Session
 from ..specs import ABSENT
 
-#: Calls of one function that are looked at, and the tests that are kept for it.
-MAX_TRIES, MAX_TESTS = 2000, 60
+#: Calls of one function that are looked at in each of the user's tests, and that are kept in all.
+MAX_TRIES, MAX_TESTS = 30, 100
 #: Wall seconds for one of the user's tests.
 MAX_SECONDS = 30.0
 
@@ -56,6 +56,9 @@ class Calls:
                 for part in ast.walk(report):
                     ast.copy_location(part, node)
                 node.body.insert(ast.get_docstring(node) is not None, report)
+
+    def pytest_runtest_setup(self) -> None:
+        self._tries.clear()
 
     def note(self, index: int, values: list[Any]) -> None:
         """Take note of a call."""
@@ -183,7 +186,7 @@ def run(
     os.chdir(folder)
     sys.path.append(folder)  # as `python -m pytest` would
     sys.stdout = sys.stderr = said = io.StringIO()
-    status = importlib.import_module("pytest").main([suite, *options], [watcher])
+    status = importlib.import_module("pytest").main([suite, *options], [watcher, calls])
     return {
         "tests": list(calls.tests),
         "covered": frozenset(watcher.covered),

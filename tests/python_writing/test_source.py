@@ -1,0 +1,117 @@
+"""Literals, templates and layout."""
+
+import ast
+import math
+import random
+
+import pytest
+
+from a3c_cov.languages.python.child.source import display, is_name, literal, snake_case
+from a3c_cov.languages.python.child.writing.templates import constant, fill, parts_of
+from a3c_cov.languages.python.writing.layout import lay_out
+
+PIECES = ["x", "x", "x", "word ", "\n", '"', "'", "é", "日", "\\", "\x00", "\ud800", "{", "\u202e"]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        -0.0,
+        math.inf,
+        -math.inf,
+        1e22,
+        5e-324,
+        0.1,
+        -(10**5000),
+        100_000,
+        True,
+        None,
+        b"\xff'\"\\",
+        "".join(PIECES),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_a_literal_evaluates_to_exactly_its_value(value):
+    again = eval(literal(value).encode())
+    assert (type(again), again) == (type(value), value)
+    assert not isinstance(value, float) or again.hex() == value.hex()
+
+
+def test_nan_is_written_as_a_call():
+    assert math.isnan(eval(literal(math.nan)))
+
+
+def test_letters_stay_readable_and_invisible_characters_do_not():
+    assert literal("café \u200b") == '"café \\u200b"'
+
+
+@pytest.mark.parametrize("text", ["class", "two words", "__debug__", "\ufb01x", 3])
+def test_what_cannot_be_a_keyword_argument(text):
+    assert not is_name(text)
+
+
+def test_snake_case():
+    assert snake_case("HTTPServer.__getItem__") == "http_server_get_item"
+
+
+@pytest.mark.parametrize(
+    ("template", "part", "filled"),
+    [
+        ("f($0, k=$0)", "a + b", "f(a + b, k=a + b)"),
+        ("$0.size", "a + b", "(a + b).size"),
+        ("$0.real", "3", "(3).real"),
+        ("$0 ** 2", "-1", "(-1) ** 2"),
+        ("$0.size", 'f("a b", [1, 2])', 'f("a b", [1, 2]).size'),
+    ],
+)
+def test_a_part_gets_brackets_only_where_it_needs_them(template, part, filled):
+    assert fill(template, [part]) == filled
+
+
+def test_text_that_looks_like_a_template_stays_text():
+    template = constant("$0 ${os:system}")
+    assert fill(template, ["wrong"]) == template
+    assert list(parts_of([template, "$3"])) == [3]
+
+
+def random_value(rng, depth=0):
+    text = "".join(rng.choices(PIECES, k=rng.choice([0, 1, 5, 30, 50, 120])))
+    if depth > 2 or rng.random() < 0.45:
+        return literal(
+            rng.choice([text, text.encode(errors="replace"), -(10 ** rng.randrange(80)), 1e22])
+        )
+    items = [random_value(rng, depth + 1) for _ in range(rng.choice([0, 1, 1, 2, 4]))]
+    return rng.choice(
+        [
+            display(rng.choice(["list", "tuple", "frozenset"]), items),
+            display("dict", [f"{key}: {item}" for key, item in enumerate(items)]),
+            f"{'f' * rng.randrange(1, 30)}({', '.join(f'k{i}={x}' for i, x in enumerate(items))})",
+            f"f({' + '.join(items)}, *rest)" if items else "f(lambda: None)",
+        ]
+    )
+
+
+def test_layout_keeps_the_meaning_and_satisfies_the_formatter(ruff_complaints):
+    rng = random.Random(0)
+    forms = ["{} = {}", "assert {} == {}", "{}.method({})", "with {}({}) as raised:"]
+    lines = [
+        rng.choice(forms).format("r" * rng.randrange(1, 44), random_value(rng)) for _ in range(300)
+    ]
+
+    def module(lay):
+        bodies = ([*lay("    " + line), *["        pass"] * line.endswith(":")] for line in lines)
+        return "\n\n\n".join("\n".join(["def test():", *body]) for body in bodies) + "\n"
+
+    text = module(lay_out)
+    assert ast.dump(ast.parse(text)) == ast.dump(ast.parse(module(lambda line: [line])))
+    assert ruff_complaints(text, [("format", "--diff")]) == ""
+    assert text.count("fmt: skip") < len(lines) / 4
+
+
+def test_long_text_is_broken_after_its_lines():
+    assert lay_out(f"assert out == {literal('a' * 50 + chr(10) + 'b' * 50)}") == [
+        "assert out == (",
+        f'    "{"a" * 50}\\n"',
+        f'    "{"b" * 50}"',
+        ")",
+    ]

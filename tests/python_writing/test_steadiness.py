@@ -1,0 +1,158 @@
+"""Values that vary are not asserted, and written tests keep to themselves."""
+
+import pytest
+
+from a3c_cov.core.trace import Status
+
+SOURCE = """
+    import datetime, os, random, secrets, time, uuid
+    from pathlib import Path
+
+    SETTINGS = Path.home() / "settings"
+    STARTED = datetime.date.today().year
+    _names = []
+
+    def varying(which: int):
+        return [
+            lambda: datetime.datetime.now().year,
+            lambda: datetime.date.today().weekday() < 6,
+            lambda: time.localtime(0).tm_hour,
+            lambda: secrets.randbelow(5) > 0,
+            lambda: repr(object()),
+            lambda: os.getcwd(),
+            lambda: "".join({"a", "b"}),
+            lambda: hash("a"),
+            lambda: "PATH" in os.environ,
+            lambda: STARTED,
+        ][which]()
+
+    def ticket(seat: int):
+        return {"id": uuid.uuid4().hex, "seat": seat}
+
+    def unique(words: list[str]):
+        return list(set(words))
+
+    def roll(sides: int):
+        return random.randrange(sides)
+
+    def enrol(name: str):
+        _names.append(name)
+        return len(_names)
+
+    def before(year: int):
+        if time.gmtime().tm_year > year:
+            raise ValueError("too late")
+
+    def save(text: str):
+        Path("notes").write_text(text)
+        os.environ["SAVED"] = text
+
+    def tidy(home: bool):
+        path = os.path.expanduser("~/notes") if home else "notes"
+        if os.path.exists(path):
+            os.remove(path)
+
+    def reset(really: bool):
+        if SETTINGS.exists():
+            SETTINGS.unlink()
+
+    def under_pytest(n: int):
+        return "_pytest" in os.sys.modules
+
+    def dies_under_pytest(n: int):
+        return "_pytest" in os.sys.modules and os._exit(1)
+"""
+VARYING = [
+    ("int", "the clock"),
+    ("bool", "the clock"),
+    ("int", "the time zone"),
+    ("bool", "random numbers"),
+    ("str", "a memory address"),
+    ("str", "where the test runs"),
+    ("str", "the hash seed or the process"),
+    ("int", "the hash seed or the process"),
+    ("bool", "environment variables"),
+    ("int", "the hash seed or the process"),
+]
+CALLS = [
+    *(("varying", which) for which in range(len(VARYING))),
+    ("ticket", 4),
+    ("unique", ["b", "a"]),
+    ("roll", 1000),
+    ("enrol", "a"),
+    ("enrol", "b"),
+    ("before", 2050),
+    ("save", "x"),
+    ("tidy", False),
+    ("tidy", True),
+    ("reset", True),
+    ("under_pytest", 0),
+    ("dies_under_pytest", 0),
+]
+
+
+@pytest.fixture(scope="module")
+def desk(desk_of):
+    return desk_of(SOURCE)
+
+
+@pytest.fixture(scope="module")
+def written(desk):
+    return desk.write([desk.test(call) for call in CALLS])
+
+
+def expected(written, *call):
+    return written.expected[CALLS.index(call)]
+
+
+@pytest.mark.parametrize("which", range(len(VARYING)))
+def test_only_the_class_of_a_varying_value_is_asserted(written, which):
+    kind, reason = VARYING[which]
+    assert (
+        written.expected[which] == f"result = varying({which}); assert isinstance(result, {kind})"
+    )
+    assert f"# Values that depend on {reason} are" in written.files["test_subject.py"]
+    assert any("varying" in note and reason in note for note in written.notes)
+
+
+def test_the_steady_parts_of_a_value_are_kept(written):
+    assert expected(written, "ticket", 4).endswith(
+        'len(result["id"]) == 32; assert result["seat"] == 4'
+    )
+    assert expected(written, "unique", ["b", "a"]).endswith('sorted(result) == ["a", "b"]')
+
+
+def test_seeded_draws_and_restored_state_are_asserted_exactly(written):
+    assert expected(written, "roll", 1000) == "assert roll(1000) == 864"
+    assert expected(written, "enrol", "b") == 'assert enrol("b") == 1'
+
+
+def test_files_that_a_test_leaves_are_asserted(written):
+    assert expected(written, "save", "x").endswith('(tmp_path / "notes").read_bytes() == b"x"')
+
+
+def test_a_test_that_fails_its_final_run_is_weakened_or_left_out(written):
+    assert expected(written, "under_pytest", 0).endswith("isinstance(result, bool)")
+    assert written.faults[CALLS.index(("dies_under_pytest", 0))].status is Status.CRASH
+
+
+def test_tests_that_cannot_be_made_safe_are_left_out_with_a_reason(written):
+    reasons = {CALLS[index][0]: reason for index, reason in written.dropped.items()}
+    assert reasons.keys() == {"before", "reset", "dies_under_pytest"}
+    assert reasons["before"] == "how it ends depends on the clock"
+    assert written.dropped.keys() | written.names.keys() == set(range(len(CALLS)))
+
+
+def test_a_copy_passes_backwards_elsewhere_and_harms_no_file(
+    desk, written, tmp_path, run_pytest, ruff_complaints
+):
+    text = written.files["test_subject.py"]
+    (tmp_path / "test_subject.py").write_text(text)
+    for name in ("notes", "settings"):
+        (tmp_path / name).write_text("mine")
+    backwards = [f"test_subject.py::{name}" for name in reversed(written.names.values())]
+    settings = {"HOME": str(tmp_path), "TZ": "JST-9", "PYTHONHASHSEED": "5"}
+    run = run_pytest(tmp_path, *backwards, PYTHONPATH=str(desk.path.parent), **settings)
+    assert f"{len(backwards)} passed" in run.stdout
+    assert [(tmp_path / name).read_text() for name in ("notes", "settings")] == ["mine", "mine"]
+    assert ruff_complaints(text) == ""
