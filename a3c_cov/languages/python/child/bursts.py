@@ -10,7 +10,7 @@ from typing import Any
 
 from . import codes
 from .digest import Layout
-from .distance import distance, operand
+from .distance import borrowed, distance, operand
 from .execute import STEPS, Executor, Run
 from .hints import Hint, Listener
 from .patience import Patience, is_unfinished
@@ -35,7 +35,7 @@ class Bursts:
         self, executor: Executor, layout: Layout, listener: Listener, progress: Any
     ) -> None:
         self._executor = executor
-        self._kinds = layout.kinds
+        self._kinds, self._functions = layout.kinds, layout.functions
         self._listener = listener
         #: Shared with the parent, which learns from it which run ended this process.
         self._progress = progress
@@ -121,15 +121,25 @@ class Bursts:
         if not goals:
             return readings
         kinds = self._kinds
-        entries = [entry for entry in log if entry[0] ^ 1 in goals]
-        if len(entries) > MAX_READINGS:
-            entries = _thinned(entries)
-        for taken, left, right in entries:
+        places = [place for place, entry in enumerate(log) if entry[0] ^ 1 in goals]
+        if len(places) > MAX_READINGS:
+            places = _thinned(log, places)
+        for place in places:
+            taken, left, right = log[place]
             goal = taken ^ 1
             gap = distance(kinds[goal >> 1], goal & 1, left, right)
+            if type(left) is bool and kinds[goal >> 1] == codes.TRUTH:
+                gap = self._from_callee(goal, log[place - 1])
             if goal not in readings or gap < readings[goal][0]:
                 readings[goal] = (gap, left, right)
         return readings
+
+    def _from_callee(self, goal: int, before: Entry) -> float:
+        """A predicate's result is as near to changing as the last condition inside it."""
+        taken, left, right = before
+        if taken < 0 or self._functions[taken >> 1] == self._functions[goal >> 1]:
+            return 1.0
+        return borrowed(distance(self._kinds[taken >> 1], ~taken & 1, left, right))
 
     def _news(self, test: Any, run: Run, tier: int, readings: dict[int, Any]) -> Any:
         """Return the run's trace if it is news."""
@@ -181,11 +191,11 @@ def _bucket(count: int) -> int:
     return count if count < 5 else min(count.bit_length(), 7) + 2
 
 
-def _thinned(entries: list[Entry]) -> list[Entry]:
+def _thinned(log: list[Entry], places: list[int]) -> list[int]:
     """Keep the first evaluations of each condition, and its last."""
-    groups: dict[int, list[Entry]] = {}
-    for entry in entries:
-        groups.setdefault(entry[0], []).append(entry)
+    groups: dict[int, list[int]] = {}
+    for place in places:
+        groups.setdefault(log[place][0], []).append(place)
     for group in groups.values():
         del group[MAX_READINGS - 1 : -1]
-    return [entry for group in groups.values() for entry in group]
+    return [place for group in groups.values() for place in group]

@@ -15,8 +15,9 @@ _END = -1
 class Layout:
     """What must be known of a module's sites to read a log."""
 
-    def __init__(self, kinds: Sequence[int], decisions: Sequence[Any]) -> None:
-        self.kinds = kinds
+    def __init__(self, sites: Sequence[Any], decisions: Sequence[Any]) -> None:
+        self.kinds = kinds = [site.kind for site in sites]
+        self.functions = [site.function for site in sites]
         #: Logged to show that a site was reached, or work done, but not goals.
         self.marks = {TICK, ROUND} | {
             2 * site for site, kind in enumerate(kinds) if kind in codes.ONE_WAY

@@ -81,6 +81,11 @@ def distance(kind: int, wanted: int, left: Any, right: Any) -> float:
     return 1.0 if gap <= 0 else FAR  # the last is NaN
 
 
+def borrowed(gap: float) -> float:
+    """Return the distance of a bare truth value, from that of the condition that produced it."""
+    return 0.5 + 0.5 * _squashed(gap)
+
+
 def _gap(kind: int, wanted: int, left: Any, right: Any) -> float:
     if kind <= codes.GE:
         if type(left) not in _NUMBERS or type(right) not in _NUMBERS:
@@ -109,7 +114,7 @@ def _difference(left: Any, right: Any) -> float:
     if type(left) in _NUMBERS and type(right) in _NUMBERS:
         return float(abs(left - right))
     if type(left) is not type(right):  # further than any value of the right type is likely to be
-        return 64.0 if type(left) in (str, bytes) or type(right) in (str, bytes) else 1e6
+        return 1e6
     if type(left) is tuple:
         gaps = [_difference(a, b) for a, b in zip(left, right) if b is not None]
         unmatched = abs(len(left) - len(right))

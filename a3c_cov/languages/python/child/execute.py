@@ -222,6 +222,8 @@ class Executor:
         if fault:
             run.status, run.detail = fault[:2]
             run.cause = f"{fault[2]} in {self._functions[function]['name']}"
+            if run.status == codes.BLOCKED and self._path not in self._guard.fault_files:
+                run.cause = ""  # it happened while an argument was built
         self._guard.reset()
 
     def _threads_end(self) -> bool:

@@ -13,6 +13,7 @@ import shutil
 import signal
 import sys
 import time
+import traceback
 from collections.abc import Iterator
 from typing import Any, Callable, NoReturn
 
@@ -124,6 +125,8 @@ class Guard:
         self.active = False
         #: The first fault of the run: its status, what happened, and a form of that for grouping.
         self.fault: tuple[int, str, str] | None = None
+        #: The files whose code was running then.
+        self.fault_files: set[str] = set()
         #: `reset` has something to undo.
         self.dirty = False
         self.used_files = False
@@ -202,7 +205,10 @@ class Guard:
 
     def stop(self, status: int, detail: str, cause: str = "") -> NoReturn:
         """Record a fault, and end the run."""
-        self.fault = self.fault or (status, detail, cause or detail)
+        if self.fault is None:
+            self.fault = (status, detail, cause or detail)
+            stack = traceback.walk_stack(sys._getframe())
+            self.fault_files = {frame.f_code.co_filename for frame, _ in stack}
         self.dirty = True
         raise Stop
 

@@ -52,7 +52,7 @@ class Session:
             raise UnusableError(f"syntax error at line {error.lineno}: {error.msg}") from None
         except RecursionError:
             raise UnusableError("is nested too deeply to probe") from None
-        self._layout = Layout([site.kind for site in self.probed.sites], self.probed.decisions)
+        self._layout = Layout(self.probed.sites, self.probed.decisions)
         self.recorder = Recorder(self._layout, self.guard)
         vars(builtins).update(self.recorder.probes)
         extend_path(location, self.search_path)

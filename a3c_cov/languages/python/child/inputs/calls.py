@@ -9,7 +9,7 @@ from typing import Any
 from ..symbols import MISSING, member
 from .scopes import Kind, Project, Scope
 from .signs import note_library_call
-from .uses import AT, EACH, ITEM, KEY, KEYED, RESULT, Use
+from .uses import AT, EACH, ITEM, KEY, KEYED, LENGTH, RESULT, Use
 
 #: Methods of one name that an unknown receiver's arguments are taken to reach.
 MAX_NAMESAKES = 12
@@ -177,7 +177,8 @@ class Calls:
         first, result = arguments[0], Use()
         if name == "len":
             first.need("__len__")
-            return Use(int)
+            first.part(LENGTH).votes[int] = 2.0
+            return first.part(LENGTH)
         if name in ("min", "max", "abs") and (len(arguments) > 1 or name == "abs"):
             for argument in arguments:
                 argument.vote(int, 0.2)

@@ -67,6 +67,7 @@ def container(
     members = [(table.seq(item, into), 1.0)]
     if "set" not in into:
         members += _structured(table, item, into, evidence)
+        members += table.repeated("[$0]" if into == "list" else "($0,)", item, evidence.longest)
         members += _positional(table, hint, into, evidence, inner)
     return table.union(members)
 

@@ -74,7 +74,9 @@ def guess(evidence: Evidence, classes: dict[type, frozenset[str]]) -> dict[Any, 
         if isinstance(kind, type) and kind.__name__ != "UnionType":
             has = classes.get(kind) or attributes(kind)
             lacking = [name for name in needs if name not in has]
-            weights[hint] *= LACKING ** min(len(lacking), 4) * _fit(kind, evidence)
+            weights[hint] *= LACKING ** min(
+                len(lacking) + bool(named.intersection(lacking)), 5
+            ) * _fit(kind, evidence)
             weights[hint] *= 3 if any(name in has for name in asked) else 1
             fewest = min(fewest, sum(name in named for name in lacking))
     best = max(weights.values())

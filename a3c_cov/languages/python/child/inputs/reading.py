@@ -403,11 +403,9 @@ class _Body:
         display, items = Use(kind), [self.value(item) for item in node.elts[:64]]
         display.parts[ITEM] = display.part(EACH)
         for place, item in enumerate(items):
+            item.flow(display.part(EACH))
             if kind is tuple:
                 item.flow(display.part((AT, place)))
-                display.part(EACH).sources.append(item)
-            else:
-                item.flow(display.part(EACH))
         return _with_literal(display, node, items)
 
     _Tuple = _Set = _List

@@ -92,6 +92,14 @@ class Shapes:
         if keyed and not stated and str in hints and int in hints:
             members.append((table.constants(_KEYS), 1.5))  # so that keys often meet again
         members += self._compared(evidence)
+        peers = [peer for use in evidence.reached for peer in use.peers if peer.exact]
+        odd = [
+            x.values[0]
+            for x in peers
+            if type(x.values[0]) in (str, bool) and type(x.values[0]) not in known
+        ]
+        if odd and not stated:  # such as the "auto" that may stand in place of a number
+            members.append((table.constants(list(dict.fromkeys(odd))), 0.1))
         swallowed = {TypeError, AttributeError, Exception} & set(evidence.handled)
         if "checked" in marks or swallowed:
             members.append((table.choice(_WRONG[: 4 if hashable else None], wrong=True), 0.08))
@@ -203,10 +211,12 @@ class Shapes:
         if kind is float:
             return table.real(*samples)
         if kind is bytes:
-            return table.data(*samples)
+            long = table.repeated("$0", table.constants([b"a"]), evidence.longest)
+            return table.union([(table.data(*samples), 1.0), *long])
         words = [word for name in evidence.names[:2] for word in snake_case(name).split("_")]
         samples += [sample for word in words for sample in formats.BY_WORD.get(word, ())]
         members = [(table.text(*dict.fromkeys(samples)), 1.0)]
+        members += table.repeated("$0", table.text("a", low=1, high=1), evidence.longest)
         if "character" in evidence.marks:
             members.append((table.text(*samples, low=1, high=1), 3.0))
         for template in evidence.keys(PARSED)[:4]:

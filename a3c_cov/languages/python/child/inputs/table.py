@@ -11,7 +11,8 @@ from ..specs import Spec, escaped
 #: A spec's index, and how likely it is to be wanted.
 Weighted = tuple[int, float]
 
-MAX_TEXT, MAX_BYTES, MAX_ITEMS = 512, 2048, 64
+MAX_TEXT, MAX_BYTES, MAX_ITEMS = 512, 2048, 128
+MAX_WRITTEN, MAX_REPEATED = 40, 1 << 21
 
 
 class Table:
@@ -82,6 +83,13 @@ class Table:
         """An expression with parts."""
         names = list(names) or [""] * len(parts)
         return self.add(form="record", template=template, names=names, parts=list(parts), **more)
+
+    def repeated(self, template: str, item: int, longest: int) -> list[Weighted]:
+        """`template` repeated, if a length that the code tests for is too long to write out."""
+        if not MAX_WRITTEN < longest < MAX_REPEATED:
+            return []
+        count = self.integer(0, 2 * longest, longest + 1)
+        return [(self.record(f"{template} * $1", item, count), 0.1)]
 
     def union(self, members: Iterable[Weighted], own: bool = False) -> int:
         """One of several specs, with nested unions flattened. An `own` union is not shared."""

@@ -12,7 +12,7 @@ from ..symbols import MISSING
 
 # The parts of a value. Others are `".name"`, `(KEYED, key)`, `(AT, position)`, and
 # `(PARSED, template)` for what a string is read as, with the template that would write it.
-ITEM, KEY, EACH, RESULT = "[]", "[key]", "for", "()"
+ITEM, KEY, EACH, RESULT, LENGTH = "[]", "[key]", "for", "()", "len"
 KEYED, AT, PARSED = "keyed", "at", "parsed"
 
 #: How many values a search of the graph visits.
@@ -153,7 +153,8 @@ class Evidence:
     @cached_property
     def needs(self) -> list[str]:
         """The attributes that it must have."""
-        return list({name: None for use in self.reached for name in use.needs})
+        needed = {name: None for use in self.reached for name in use.needs}
+        return [name for name in needed if name not in self.tested]
 
     @cached_property
     def tested(self) -> list[Any]:
@@ -179,6 +180,11 @@ class Evidence:
         """Return the literals of one type that it may be."""
         found = (x for use in self._anywhere + self.models for x in use.values if type(x) is kind)
         return list(dict.fromkeys(found))[:MAX_VALUES]
+
+    @property
+    def longest(self) -> int:
+        """The largest number that its length is compared with."""
+        return max(self.part(LENGTH).values(int), default=0)
 
     def first(self, fact: str) -> int | None:
         """Return its `arity` or `size`, if that is known."""

@@ -1,0 +1,119 @@
+"""Sites, decisions, operands and distances."""
+
+import pytest
+
+from a3c_cov.core import mcdc, trace
+from a3c_cov.core.program import SiteKind
+from a3c_cov.core.tree import VOCABULARY
+from a3c_cov.languages.python.backend import Backend
+from a3c_cov.languages.python.child import codes
+from a3c_cov.languages.python.child.distance import distance
+
+
+def test_the_child_shares_the_numbers_of_core():
+    for member in (*SiteKind, *trace.Status):
+        assert getattr(codes, member.name) == member
+    assert (codes.FAULT, codes.MAX_CONDITIONS) == (trace.FAULT, mcdc.MAX_CONDITIONS)
+
+
+def test_a_decision_reports_outcomes_operands_and_its_vector(load_source):
+    loaded = load_source("""
+        LIMIT = 40
+        def f(a: int, b: int, s: str):
+            total = a + b
+            if 0 < total <= LIMIT or not s.startswith("id"):
+                return 1
+    """)
+    run = loaded.trace("f", 30, 17, "ix")
+    assert loaded.goals(run.covered) == {
+        ("0 < total", True),
+        ("total <= LIMIT", False),
+        ("s.startswith('id')", False),
+    }
+    near = {loaded.module.sites[goal >> 1].text: reading for goal, reading in run.near.items()}
+    assert near["total <= LIMIT"] == (7, 47, 40)
+    assert near["s.startswith('id')"][1:] == ("ix", "id")
+    ((decision, mask),) = run.vectors
+    assert loaded.module.decisions[decision].walk(mask) == (0b111, True)
+    site = loaded.module.sites[2]
+    assert {"a", "b"} <= site.flows and "s" not in site.flows and 40 in site.constants
+
+
+def test_loops_handlers_and_cases_are_goals(load_source):
+    loaded = load_source("""
+        def f(items: list[str]):
+            for item in items:
+                try:
+                    number = int(item)
+                except ValueError:
+                    break
+                match number:
+                    case 7:
+                        return
+    """)
+    loop = "for item in items"
+    assert loaded.goals(loaded.trace("f", []).covered) == {(loop, False)}
+    assert loaded.goals(loaded.trace("f", ["1", "x"]).covered) == {
+        (loop, True),
+        ("no case matches", True),
+        ("except ValueError", True),
+    }
+    assert loaded.goals(loaded.trace("f", ["7"]).covered) == {(loop, True), ("case 7", True)}
+
+
+def test_marked_lines_have_no_goals(load_source):
+    loaded = load_source("""
+        def f(n: int):
+            if n == 1:  # pragma: no cover
+                if n: pass
+            elif n == 2:
+                return "# pragma: no cover"
+            if n == 3:
+                raise SystemError  # pragma: no cover
+            for _ in range(n):  # pragma: no cover
+                pass
+
+        @staticmethod  # pragma: no cover
+        def g(n: int):
+            return n > 0
+    """)
+    goals = loaded.goals(loaded.module.goals[0])
+    assert goals == {("n == 2", False), ("n == 2", True), ("not n == 3", True)}
+    assert not loaded.function("g").listed
+
+
+@pytest.mark.parametrize(
+    ("kind", "right", "closer_and_closer"),
+    [
+        (codes.EQ, 10, ["a", 500, 12, 9]),
+        (codes.EQ, "stop", ["", "s", "szzz", "stoq"]),
+        (codes.EQ, (1, 2), [(), (9,), (9, 9), (1, 3)]),
+        (codes.GT, 2.0, [float("nan"), -5.0, 1.0, 2.0]),
+        (codes.IN, {3, 90}, [40, 80, 4]),
+        (codes.SUFFIX, ".py", ["", "ay", "a_py"]),
+    ],
+)
+def test_distance_falls_as_an_operand_comes_closer(kind, right, closer_and_closer):
+    distances = [distance(kind, True, left, right) for left in closer_and_closer]
+    assert distances == sorted(set(distances), reverse=True) and distances[-1] > 0
+
+
+def test_trees_use_the_shared_vocabulary_and_run_nothing(tmp_path):
+    good, bad = tmp_path / "good.py", tmp_path / "bad.py"
+    good.write_text("raise SystemExit\ndef f(s):\n    return len(s) < 3\n")
+    bad.write_text("def (")
+    (tree,), nothing = Backend().trees([good, bad])
+    assert " ".join(tree.kinds) == "function parameter block return lt call_length name int"
+    assert tree.parents == (-1, 0, 0, 2, 3, 4, 5, 4)
+    assert set(tree.kinds) <= set(VOCABULARY) and nothing == []
+
+
+def test_a_predicate_lends_its_distance_to_the_condition_that_calls_it(load_source):
+    loaded = load_source("""
+        def big(n): return n > 100
+        def f(n: int):
+            if big(n): pass
+    """)
+    goal = loaded.module.goals[1][-1]
+    far, near = (loaded.trace("f", n).near[goal][0] for n in (0, 99))
+    assert 0 < near < far < 1
