@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import secrets
 import shutil
 import signal
 import subprocess
@@ -40,6 +41,9 @@ class Island:
         # Without this file a head node asks the clouds' metadata services which one it is on,
         # even with usage statistics off.
         Path(self._home.name, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+        (token := Path(self._home.name, ".ray", "auth_token")).parent.mkdir(0o700)
+        token.touch(0o600)
+        token.write_text(secrets.token_hex(32))
         self._started: list[subprocess.Popen[str]] = []
 
     def start(self, arguments: Sequence[object], **settings: Any) -> subprocess.Popen[str]:

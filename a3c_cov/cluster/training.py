@@ -18,6 +18,7 @@ from a3c_cov.learn.a3c import AroundNetwork, Plan
 from a3c_cov.learn.checkpoint import Checkpoint, SavedArchive
 from a3c_cov.learn.journal import Journal
 from a3c_cov.learn.schedule import Task
+from a3c_cov.run.job import Job
 from a3c_cov.run.options import MAX_WORKERS
 from a3c_cov.run.together import Together
 
@@ -97,7 +98,7 @@ class RayA3c(AroundNetwork):
         tasks = self.tasks[worker % len(self.tasks) :: self.plan.workers]
         # Earlier and existing tests are in the archives already.
         jobs = [
-            replace(job, earlier=None, options=replace(job.options, existing=None))
+            Job(job.source, job.stem, replace(job.options, existing=None), changes=job.changes)
             for job in (self._jobs[task.name] for task in tasks)
         ]
         return Briefing(

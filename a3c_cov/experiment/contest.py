@@ -41,7 +41,7 @@ class Rules:
 
 def entrants(policies: Sequence[str], seed: int) -> Makers:
     """Resolve names, weights files, folders of them, and `MODULE:FUNCTION` for any chooser."""
-    makers = {}
+    makers: dict[str, Callable[[], Chooser]] = {}
     for policy in policies:
         if os.path.isdir(policy) and policy not in POLICIES:
             makers |= {name: chooser_factory(name, seed) for name in _weights_in(Path(policy))}

@@ -98,7 +98,9 @@ class Ledger:
         self._batch = Batch()
         self._valid_counts: list[int] = []
         self._executions = 0
-        self._choosing = self._executing = self._spent = 0.0
+        self._choosing: float = 0.0
+        self._executing: float = 0.0
+        self._spent: float = 0.0
 
     def _is_new(self, key: object) -> bool:
         if key in self._known:

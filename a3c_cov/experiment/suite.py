@@ -20,7 +20,9 @@ class Suite:
 
     name: str
     version: int
-    files: Sequence[str]
+    files: Sequence[str] = ()
+    #: Shipped suites whose tasks are among this one's.
+    include: Sequence[str] = ()
     format: int = FORMAT
     #: The cut-off for each task.
     executions: int = 100
@@ -65,4 +67,12 @@ def read_suite(name: str) -> Suite:
                 raise InputError(f"{path}: {file} has changed, so this is no longer {suite}")
     except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: cannot be read: {error}") from None
-    return replace(suite, files=[str(path.parent.absolute() / file) for file in suite.files])
+    files = [str(path.parent.absolute() / file) for file in suite.files]
+    floors, ceilings = dict(suite.floors), dict(suite.ceilings)
+    for other in suite.include:
+        if other not in shipped_suites():
+            raise InputError(f"{path}: includes {other}, which is not a shipped suite")
+        part = read_suite(other)
+        files += part.files
+        floors, ceilings = {**part.floors, **floors}, {**part.ceilings, **ceilings}
+    return replace(suite, files=files, floors=floors, ceilings=ceilings)

@@ -63,7 +63,7 @@ class Codec:
         else:
             self._shapes["anchors"] = (MAX_SLOTS, 2)
             self.action_space = spaces.Box(-1, 1, (MAX_SLOTS,))
-        self.observation_space = spaces.Dict(
+        self.observation_space: spaces.Space[Any] = spaces.Dict(
             {name: spaces.Box(-BOUND, BOUND, shape) for name, shape in self._shapes.items()}
         )
 
@@ -72,7 +72,7 @@ class Codec:
         seen, campaign = observe(episode), episode.campaign
         if campaign not in self._readers:
             self._readers[campaign] = TreeReader(campaign.module, self._embeddings)
-        parts = {
+        parts: Arrays = {
             "state": seen.state,
             "slots": seen.slots,
             "present": np.ones(len(seen.slots)),

@@ -1,0 +1,150 @@
+"""A real Ray of two nodes, in a network namespace that has only loopback."""
+
+import contextlib
+import json
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from a3c_cov.cluster.connection import Site
+from a3c_cov.core.errors import InputError, ToolError
+from a3c_cov.experiment.loading import jobs_of
+from a3c_cov.learn.checkpoint import Checkpoint
+from a3c_cov.run.options import Options
+from benchmarks.island import ADDRESS, Island, descendants, kill, wait_for
+from benchmarks.product import CHECKOUT
+
+pytest.importorskip("ray")
+
+SOURCE = """
+def {name}(a: int, b: int) -> int:
+    if a > 100 and b == 3 * a + {number}:
+        return 1
+    return 2 if b < 0 else 0
+"""
+# The import waits, without using a core, for as long as the file `hold` is there.
+HELD = "import os, time\nwhile os.path.exists({hold!r}):\n    time.sleep(0.1)\n"
+
+
+@pytest.fixture(scope="module")
+def island():
+    try:
+        made = Island()
+    except ToolError as error:
+        pytest.skip(str(error))
+    with contextlib.closing(made):
+        yield made
+
+
+@pytest.fixture(scope="module")
+def head(island):
+    return island.node(head=True)
+
+
+def project(folder, preamble=""):
+    (folder / "src").mkdir()
+    for number, name in enumerate(("first", "second")):
+        (folder / "src" / f"{name}.py").write_text(
+            preamble + SOURCE.format(name=name, number=number)
+        )
+
+
+def until(condition, process):
+    ends = time.monotonic() + 240
+    while not condition():
+        assert process.poll() is None, process.stdout.read()
+        assert time.monotonic() < ends
+        time.sleep(0.1)
+
+
+def runs_a_target(node):
+    for pid in descendants(node.pid):
+        with contextlib.suppress(OSError):
+            if b"boot.py" in Path(f"/proc/{pid}/cmdline").read_bytes():
+                return True
+    return False
+
+
+def steps_of(folder, worker):
+    with contextlib.suppress(sqlite3.Error):
+        uri = f"file:{folder}/logs/run.sqlite?mode=ro"
+        with contextlib.closing(sqlite3.connect(uri, uri=True)) as record:
+            return record.execute(
+                f"SELECT total(steps) FROM timings WHERE worker = {worker}"
+            ).fetchone()[0]
+    return 0
+
+
+def test_generate_outlives_a_node_and_writes_what_one_machine_does(island, head, tmp_path):
+    hold = tmp_path / "hold"
+    project(tmp_path, HELD.format(hold=str(hold)))
+    hold.touch()
+    node = island.node(head=False)
+    command = ["-m", "a3c_cov.generate", "src", "--executions=60", "--seed=3", "--no-mutation"]
+    run = island.start([*command, f"--ray={ADDRESS}", "--out=far"], cwd=tmp_path)
+    until(lambda: runs_a_target(node) and runs_a_target(head), run)
+    kill(node)
+    hold.unlink()
+    output = run.communicate(timeout=240)[0]
+    assert run.returncode == 0, output
+
+    environment = {**os.environ, "PYTHONPATH": str(CHECKOUT)}
+    near = [sys.executable, *command, "--workers=1", "--out=near"]
+    subprocess.run(near, cwd=tmp_path, env=environment, check=True, capture_output=True)
+    for name in ("test_first.py", "test_second.py"):
+        assert (tmp_path / "far" / name).read_bytes() == (tmp_path / "near" / name).read_bytes()
+
+
+def test_train_replaces_the_actor_of_a_lost_node(island, head, tmp_path):
+    pytest.importorskip("tensorboard")
+    project(tmp_path)
+    node = island.node(head=False)
+    command = ["-m", "a3c_cov.train", "src", "--time=600", "--from-scratch", "--no-mutation"]
+    run = island.start([*command, f"--ray={ADDRESS}", "--record"], cwd=tmp_path)
+    until(lambda: steps_of(tmp_path, 0) and steps_of(tmp_path, 1), run)
+    assert runs_a_target(node)
+    kill(node)
+    wait_for(run, "was lost")
+    time.sleep(2.5)  # the last batch from before the loss
+    before = [steps_of(tmp_path, worker) for worker in (0, 1)]
+    until(lambda: all(steps_of(tmp_path, w) > before[w] + 200 for w in (0, 1)), run)
+    run.send_signal(signal.SIGINT)
+    output = run.communicate(timeout=120)[0]
+    assert run.returncode == 0, output
+
+    functions = json.loads((tmp_path / "generated_tests/summary.json").read_text())["functions"]
+    assert [(f["name"], f["branches"][0] >= 5) for f in functions] == [("first", 1), ("second", 1)]
+    saved = Checkpoint.load(tmp_path / "logs/checkpoint.npz")
+    assert saved.counters.steps == steps_of(tmp_path, 0) + steps_of(tmp_path, 1)
+    assert saved.optimiser.updates >= saved.counters.steps // 64 - 3
+    assert saved.weights.layers()["out/slot"].any()
+    assert all(any((tmp_path / "logs" / f"train_{worker}").iterdir()) for worker in (0, 1))
+
+
+@pytest.mark.parametrize(
+    ("address", "message"), [("127.0.0.1:9", "no Ray answers there"), ("head", "HOST:PORT")]
+)
+def test_a_bad_address_is_one_message(island, tmp_path, address, message):
+    project(tmp_path)
+    run = island.start(["-m", "a3c_cov.generate", "src", f"--ray={address}"], cwd=tmp_path)
+    output = run.communicate(timeout=60)[0]
+    assert run.returncode == 2
+    assert message in output
+    assert "Traceback" not in output
+
+
+def test_a_node_refuses_files_that_are_not_those_of_the_run(tmp_path):
+    project(tmp_path)
+    site = Site.here(jobs_of(Options([tmp_path / "src"])))
+    (tmp_path / "src/first.py").write_text("def other(): pass\n")
+    with pytest.raises(InputError, match=r"first\.py: the node .* has another version of it"):
+        site.enter()
+    (tmp_path / "src/first.py").unlink()
+    with pytest.raises(InputError, match="does not have it"):
+        site.enter()
