@@ -151,5 +151,5 @@ def test_a_run_shows_the_patterns_formats_and_results_that_it_meets(load_source)
 
 def test_an_argument_that_cannot_be_built_safely_is_no_finding(load_source):
     loaded = load_source("import socket\ndef f(s: socket.socket): pass")
-    (entry,) = loaded.search(5).findings[0].values()
-    assert (entry.trace.status, entry.trace.cause) == (Status.BLOCKED, "")
+    (run,) = loaded.runner.trace([((0, ((0, ((0, 0),) * 4),)),)])
+    assert (run.status, run.cause) == (Status.BLOCKED, "")

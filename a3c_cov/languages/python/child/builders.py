@@ -128,7 +128,7 @@ class Builders:
 
     def _seq(self, spec: Spec) -> Builder:
         into: Builder = _CONTAINERS[spec["into"]]
-        settle = SETTLE.get(spec.get("settle", ""), _same)
+        settle: Builder = SETTLE.get(spec.get("settle", ""), _same)
         if self._table[spec["item"]]["form"] in _PLAIN:
             return into if settle is _same else lambda value: into(settle(value))
         # The item is looked up late, since it may lead back here.
@@ -162,7 +162,7 @@ class Builders:
     def _record(self, spec: Spec) -> Builder:
         parts = self._parts(spec)
         make = self.namespace.function(spec["template"], len(spec["parts"]), "statement" in spec)
-        settle = SETTLE.get(spec.get("settle", ""), _same)
+        settle: Builder = SETTLE.get(spec.get("settle", ""), _same)
         return lambda value: make(*parts(settle(value)))
 
     def _keyed(self, spec: Spec) -> Builder:

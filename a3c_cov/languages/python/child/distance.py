@@ -22,7 +22,7 @@ FAR = 1e300
 NEAR = 1e-9
 
 _NUMBERS = (int, float, bool)
-_VIEWS = (type({}.keys()), type({}.values()))
+_VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()))
 _COLLECTIONS: tuple[Any, ...] = (list, tuple, set, frozenset, dict, deque, *_VIEWS)
 
 

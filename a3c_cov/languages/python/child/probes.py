@@ -7,6 +7,7 @@ afterwards, and only for the runs that need them.
 from __future__ import annotations
 
 import operator
+from types import BuiltinFunctionType
 from typing import Any, Callable
 
 #: Probes live in `builtins` under this prefix, so the target's own namespace stays as it is.
@@ -124,7 +125,7 @@ def make_probes(
 
     def call(goal: int, use: int, test: Any, *arguments: object) -> object:
         result = test(*arguments)
-        receiver = test.__self__ if type(test) is type(len) else None
+        receiver = test.__self__ if isinstance(test, BuiltinFunctionType) else None
         if isinstance(receiver, (str, bytes)):
             return record(goal, use, result, receiver, arguments[0] if arguments else None)
         if test is isinstance or test is issubclass or test is hasattr:

@@ -119,6 +119,7 @@ def _can_copy(value: object) -> bool:
 
 def _changes(nodes: list[ast.AST]) -> Iterator[tuple[str, str]]:
     """Yield dotted names that are `set`, that `change` in place, or that get another `call`."""
+    target: ast.expr
     for node in nodes:
         if isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
             target, how = node, "set"

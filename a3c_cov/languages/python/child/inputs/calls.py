@@ -50,10 +50,10 @@ class Calls:
             result = self._link(scope, arguments[explicit:], keywords)
             return Use(thing) if own else result
         name = str(getattr(thing, "__name__", ""))
-        if arguments and (result := self._on_container(name, arguments, keywords)):
-            return result
-        if arguments and (result := self._on_type(name, arguments)):
-            return result
+        if arguments:
+            known = self._on_container(name, arguments, keywords) or self._on_type(name, arguments)
+            if known:
+                return known
         module = str(getattr(thing, "__module__", "")).partition(".")[0]
         if module == "numpy" and arguments:
             arguments[0].vote(sys.modules["numpy"].ndarray)

@@ -146,7 +146,7 @@ class Catalogue:
 
     def _add_environment(self) -> None:
         """Offer to set each variable of the environment that a function reads by name."""
-        names = []
+        names: list[str] = []
         for definition in self._project.target.definitions:
             names += filter(None, map(_variable, outline.own_nodes(definition.node)))
         for name in list(dict.fromkeys(names))[:MAX_VARIABLES]:

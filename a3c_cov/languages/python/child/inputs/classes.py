@@ -167,7 +167,8 @@ class Classes:
             return found[:MAX_SUBCLASSES]
         family = [kind]
         for base in family if self._project.holds(kind) else ():
-            family += [x for x in type.__subclasses__(base) if x not in family + self.own]
+            heirs: list[type] = type.__subclasses__(base)
+            family += [x for x in heirs if x not in family + self.own]
         usable = [x for x in family if not _abstract(x) and self._symbols.of(x)]
         others = [self._concrete(x) for x in usable or ([] if found else [kind])]
         return [*filter(None, others), *found][:MAX_SUBCLASSES]

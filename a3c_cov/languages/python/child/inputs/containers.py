@@ -12,7 +12,7 @@ from .uses import AT, EACH, ITEM, KEY, KEYED, Evidence
 #: The most keys of a dict, or items of a tuple, that become parts of their own.
 MAX_PARTS = 24
 
-_SERIES = {
+_SERIES: dict[Any, str] = {
     list: "list",
     tuple: "tuple",
     set: "set",
@@ -23,7 +23,7 @@ _SERIES = {
     **dict.fromkeys((abc.Container, abc.Sized, abc.Reversible), "list"),
 }
 #: Classes that are made from a list, and from a dict.
-_FROM_LIST = {
+_FROM_LIST: dict[Any, str] = {
     abc.Iterator: "iter($0)",
     abc.Generator: "(item for item in $0)",
     collections.deque: "${collections:deque}($0)",

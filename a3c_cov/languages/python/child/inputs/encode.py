@@ -33,7 +33,7 @@ def encoded_call(
     """Return the value of a signature, or `None`. A receiver is left out, and is the newest."""
     spec = table[index]
     rest, named = list(arguments), dict(keywords)
-    values = []
+    values: list[Any] = []
     passing = spec.get("passing") or [specs.POSITIONAL] * len(spec["parts"])
     for name, part, how in zip(spec["names"], spec["parts"], passing):
         given: Any

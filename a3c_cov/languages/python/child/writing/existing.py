@@ -172,8 +172,7 @@ def run(
     setattr(builtins, _CALLED, calls.note)
     session.load(plan, True, calls.announce)
     _serve_under_any_name(session.module)
-    kinds = [site.kind for site in session.probed.sites]
-    watcher = Watcher(Layout(kinds, session.probed.decisions), deadline)
+    watcher = Watcher(Layout(session.probed.sites, session.probed.decisions), deadline)
     if "pytest" not in plan["tools"]:
         raise UnusableError(f"{sys.executable} has no pytest to run it with")
     options = ["-q", "--tb=line", "--maxfail=0", "--continue-on-collection-errors"]
