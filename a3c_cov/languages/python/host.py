@@ -10,6 +10,7 @@ import site
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -75,6 +76,7 @@ class Host:
 
     def __init__(self, python: str | None) -> None:
         self.python = _interpreter(python)
+        self.started = time.monotonic()
         entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
         #: The user's `PYTHONPATH`.
         self.search_path = [os.path.abspath(entry) for entry in entries if entry]

@@ -210,6 +210,8 @@ class Shapes:
             return table.integer(None, None, *samples)
         if kind is float:
             return table.real(*samples)
+        if any(issubclass(error, UnicodeError) for error in evidence.handled):
+            samples += [b"\xff"] if kind is bytes else ["\u00e9", "\ud800"]
         if kind is bytes:
             long = table.repeated("$0", table.constants([b"a"]), evidence.longest)
             return table.union([(table.data(*samples), 1.0), *long])
