@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -47,12 +48,12 @@ class Draft:
         self._blurred: set[int] = set()
         self._written = Written()
 
-    def finish(self) -> Written:
+    def finish(self, deadline: float) -> Written:
         """Observe, write and run the tests. Those that fail are weakened once, then left out."""
         with ThreadPoolExecutor(2) as pool:
             verifier = pool.submit(self._verifier)
             try:
-                self._observe(pool)
+                self._observe(pool, deadline)
                 while self._rows and not self._passes(verifier.result()):
                     verifier = pool.submit(self._verifier)
             except (InputError, ChildLostError) as error:
@@ -67,17 +68,12 @@ class Draft:
         child.ask("writing.verify.prepare", self._target.plan, timeout=errands.LOAD_SECONDS)
         return child
 
-    def _observe(self, pool: ThreadPoolExecutor) -> None:
+    def _observe(self, pool: ThreadPoolExecutor, deadline: float) -> None:
         tests = [case.test for case in self._cases]
-        others = pool.submit(
-            errands.observed,
-            self._target,
-            "writing.observe.glance",
-            tests[::-1],
-            _ELSEWHEN,
-            _ELSEWHERE,
-        )
-        studied = errands.observed(self._target, "writing.observe.study", tests)
+        here = partial(errands.observer, self._target)
+        elsewhere = partial(here, _ELSEWHEN, _ELSEWHERE)
+        others = pool.submit(errands.observed, elsewhere, "writing.observe.glance", tests[::-1])
+        studied = errands.observed(here, "writing.observe.study", tests, deadline)
         for index, (first, other) in enumerate(zip(studied, others.result()[::-1], strict=True)):
             self._take(index, agreed(first, other, facts.HASHES))
 

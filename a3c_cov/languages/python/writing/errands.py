@@ -1,9 +1,9 @@
 """Requests to a child that any one of their items may kill."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
 
 from a3c_cov.core.trace import Status
+from a3c_cov.core.values import Test
 from a3c_cov.languages.python.child.writing.facts import Observation
 from a3c_cov.languages.python.host import Connection, Target
 from a3c_cov.sandbox.child import ChildLostError
@@ -26,20 +26,18 @@ def observer(
 
 
 def observed(
-    target: Target,
-    request: str,
-    tests: Sequence[Any],
-    moment: float | None = None,
-    environment: Mapping[str, str] = {},
+    start: Callable[[], Connection], request: str, tests: Sequence[Test], *more: object
 ) -> list[Observation]:
     """Observe tests in a new child. One that ends the child is a fault, and the rest run again."""
     lost: dict[int, Observation] = {}
     while True:
         alive = [index for index in range(len(tests)) if index not in lost]
-        with observer(target, moment, environment) as child:
+        with start() as child:
             try:
                 timeout = ITEM_SECONDS * (len(alive) + 1)
-                replies = child.ask(request, [tests[index] for index in alive], timeout=timeout)
+                replies = child.ask(
+                    request, [tests[index] for index in alive], *more, timeout=timeout
+                )
             except ChildLostError as error:
                 if not alive:
                     raise

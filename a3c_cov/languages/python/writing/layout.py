@@ -14,7 +14,7 @@ from a3c_cov.languages.python.child.source import literal
 WIDTH = 88
 INDENT = "    "
 
-_BRACKETS = {ast.List: "[]", ast.Tuple: "()", ast.Set: "{}"}
+_BRACKETS = {ast.List: ("[", "]"), ast.Tuple: ("(", ")"), ast.Set: ("{", "}")}
 
 
 def width(text: str) -> int:

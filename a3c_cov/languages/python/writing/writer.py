@@ -1,5 +1,6 @@
 """The writing half of a Python `core.language.Subject`."""
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,8 +14,8 @@ from a3c_cov.languages.python.writing.drafting import Draft
 from a3c_cov.languages.python.writing.existing import run_suite
 from a3c_cov.languages.python.writing.mutator import PythonMutator
 
-#: What `write` takes for three children and pytest, and for each test.
-FIXED_SECONDS, SECONDS_A_TEST = 1.0, 0.01
+#: What `write` takes for pytest and for each test, and how often it pays for loading the file.
+PYTEST_SECONDS, SECONDS_A_TEST, LOADS = 0.5, 0.012, 2
 
 
 class Writer:
@@ -22,20 +23,24 @@ class Writer:
 
     def __init__(self, target: Target) -> None:
         self.target = target
+        # A slow import and a busy machine both show in this.
+        self._load_seconds = time.monotonic() - target.host.started
 
     def show(self, test: Test) -> str:
         """Return the test's calls as one line of source, without running them."""
         return unrun.one_line(self.target.plan, test)
 
     def write(self, cases: Sequence[Case], stem: str, deadline: float) -> Written:
-        """Write `test_<stem>.py`. A passing file needs every step, whatever the deadline."""
-        written = Draft(self.target, cases, f"test_{stem}.py").finish() if cases else Written()
+        """Write `test_<stem>.py` with assertions on what the tests do, and check that it passes."""
+        written = (
+            Draft(self.target, cases, f"test_{stem}.py").finish(deadline) if cases else Written()
+        )
         written.support["root"] = self.target.plan["location"][1]
         return written
 
     def write_seconds(self, tests: int) -> float:
         """Estimate how long `write` takes for this many tests."""
-        return FIXED_SECONDS + SECONDS_A_TEST * tests
+        return PYTEST_SECONDS + LOADS * self._load_seconds + SECONDS_A_TEST * tests
 
     def reproducer(self, test: Test, trace: Trace, stem: str) -> dict[str, str]:
         """Return, by file name, a program that repeats a finding."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import sys
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -23,6 +24,8 @@ ZONES = ("EAST-14", "WEST+11:30DST")
 DRAWS = 60
 #: Processor seconds after which a test gets no further runs of one kind.
 PATIENCE = 0.15
+#: Processor seconds of a slow test.
+SLOW = 0.005
 #: An object with no more public parts than this is asserted whole, not only where it changed.
 SMALL = 3
 
@@ -41,13 +44,20 @@ def glance(session: Session, tests: list[Any]) -> list[Observation]:
     return [session.notes["stage"].run(test) for test in _counted(session, tests)]
 
 
-def study(session: Session, tests: list[Any]) -> list[Observation]:
-    """Return what each test shows in every run, and is worth asserting."""
+def study(session: Session, tests: list[Any], deadline: float) -> list[Observation]:
+    """Return what each test shows in every run, and is worth asserting.
+
+    Past the deadline, slow tests get only the runs that they are seen to need.
+    """
     stage = session.notes["stage"]
-    firsts = glance(session, tests)
+    firsts, slow = [], []
+    for test in _counted(session, tests):
+        start = time.process_time()
+        firsts.append(stage.run(test))
+        slow.append(time.process_time() - start > SLOW)
     return [
-        settled(stage, session.plan, test, first)
-        for test, first in zip(_counted(session, tests), firsts)
+        settled(stage, session.plan, test, first, not (costly and time.monotonic() > deadline))
+        for test, first, costly in zip(_counted(session, tests), firsts, slow)
     ]
 
 
@@ -67,10 +77,10 @@ def settled(
     if "fault" in first:
         return first
     test = test[: len(first["steps"])]
-    drawn = random.getstate()
+    drawn = _generators(plan["state"]["seeded"])
     again = stage.run(test)
     seen = set(stage.world.seen)
-    if not plan["state"]["seeded"] and random.getstate() != drawn:
+    if _generators(plan["state"]["seeded"]) != drawn:
         seen.add(facts.CHANCE)
     reason = next((cause for cause in (facts.CHANCE, facts.CLOCK) if cause in seen), facts.HISTORY)
     observation = agreed(first, again, reason)
@@ -84,6 +94,15 @@ def settled(
         return observation
     observation = _relevant(stage, plan["functions"][test[-1][0]]["role"], test, observation)
     return blurred(observation, facts.MACHINE) if facts.MACHINE in seen else observation
+
+
+def _generators(seeded: bool) -> list[Any]:
+    """Return the state of the shared random generators that no test seeds."""
+    states: list[Any] = [] if seeded else [random.getstate()]
+    if numpy := sys.modules.get("numpy.random"):
+        _, key, *position = numpy.get_state()
+        states += [key.tobytes(), position]
+    return states
 
 
 def _variations(seen: set[str], thorough: bool) -> Iterator[tuple[str, list[dict[str, Any]]]]:

@@ -12,7 +12,6 @@ from typing import Any
 
 from .. import codes, results
 from ..builders import Namespace, NothingAliveError
-from ..guard import Stop
 from ..limits import Watchdog
 from ..loading import Location, project_prefix
 from ..objects import Kinds
@@ -47,6 +46,8 @@ class _Run:
         self.watched: list[int] = []
         self.facts: dict[str, Fact] = {}
         self.error: BaseException | None = None
+        #: What kept the test from being written down or looked into.
+        self.spoiled: BaseException | None = None
         self.capture = Capture()
 
 
@@ -93,9 +94,9 @@ class Stage:
                         self._record(run, short)
                 finally:
                     guard.active = False
-            except (Stop, MemoryError, RecursionError, SystemExit, KeyboardInterrupt) as error:
+            except BaseException as error:
                 guard.active = False
-                run.error = error
+                run.spoiled = error
         observation = self._summary(run)
         if guard.dirty:
             guard.reset()
@@ -119,7 +120,7 @@ class Stage:
                     return
                 run.capture.warnings.clear()
                 result = self._finish(script, self._evaluate(run, script.slots[slot][1], statement))
-            except Exception as error:
+            except BaseException as error:
                 run.error = error
                 return
             run.values.append(result)
@@ -252,6 +253,10 @@ class Stage:
             return {"fault": (codes.EXIT, "exits", "exits")}
         if isinstance(error, (MemoryError, RecursionError)) and not self._is_deliberate(error):
             return {"fault": (codes.CRASH, type(error).__name__, type(error).__name__)}
+        if run.spoiled:
+            return {
+                "fault": (codes.BLOCKED, f"cannot be observed ({type(run.spoiled).__name__})", "")
+            }
         if FIXED_PATH in seen:
             return {"fault": (codes.BLOCKED, f"uses {FIXED_PATH}", "")}
         if not run.script.steps:

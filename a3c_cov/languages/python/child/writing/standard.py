@@ -100,8 +100,7 @@ _ACCESSORS = {
 }
 
 
-@functools.lru_cache(1024)
-def _name(cls: Any) -> str:
+def _name(cls: type) -> str:
     return f"{str(cls.__module__).partition('.')[0]}.{cls.__name__}"
 
 

@@ -124,7 +124,7 @@ def run(file: str, outcomes: Outcomes) -> None:
         outcomes.fail(None, error)
         return
     fixtures = [x for x in members.values() if inspect.isfunction(x) and hasattr(x, "autouse")]
-    for name, test in members.items():
+    for name, test in list(members.items()):
         for label, row in getattr(test, "rows", {"": {}}).items() if name[:5] == "test_" else ():
             outcomes.start(name + label)
             try:

@@ -42,8 +42,7 @@ def run(session: Session, name: str, text: str) -> dict[str, Any]:
     if meter:
         meter.start()
     if pytest := session.notes.get("pytest"):
-        options = ["--noconftest", "--assert=plain", "--tb=no", "--import-mode=importlib"]
-        pytest.main([file, *options, *pytest_options(os.path.dirname(file))], [outcomes])
+        pytest.main([file, *_options(os.path.dirname(file))], [outcomes])
     else:
         importlib.import_module(".standin", __package__).run(file, outcomes)
     reply: dict[str, Any] = {"outcomes": outcomes.failures, "problem": outcomes.problem}
@@ -55,11 +54,12 @@ def run(session: Session, name: str, text: str) -> dict[str, Any]:
     return reply
 
 
-def pytest_options(root: str) -> list[str]:
+def _options(root: str) -> list[str]:
     """Return options that keep pytest quick, quiet and inside the working folder."""
     unused = [word for plugin in _UNUSED for word in ("-p", f"no:{plugin}")]
-    places = ["-c", os.devnull, f"--rootdir={root}", f"--basetemp={os.path.abspath('temporary')}"]
-    return ["-qq", "--capture=sys", *places, *unused]
+    manner = ["-qq", "--tb=no", "--capture=sys", "--assert=plain", "--import-mode=importlib"]
+    places = [f"--rootdir={root}", f"--confcutdir={root}", f"--basetemp={root}-temporary"]
+    return [*manner, "-c", os.devnull, *places, *unused]
 
 
 def _meter(coverage: Any, target: str) -> Any:
