@@ -5,6 +5,7 @@ import hashlib
 import os
 import shutil
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 
 from a3c_cov.core.errors import ToolError
@@ -19,19 +20,31 @@ _compiling = threading.Lock()
 
 def runtime_object(compiler: tuple[str, ...], scratch: Path, deadline: float) -> Path:
     """Return the runtime, as a file in `scratch`."""
-    digest = hashlib.sha256(repr((identity(compiler), compiler, _FLAGS)).encode())
-    for source in sorted(FOLDER.glob("*.[ch]")):
+    sources = [FOLDER / SOURCE, *sorted(FOLDER.glob("*.[ch]"))]
+    return cached_object(compiler, _FLAGS, sources, scratch / "runtime.o", deadline)
+
+
+def cached_object(
+    compiler: tuple[str, ...],
+    flags: Sequence[str],
+    sources: Sequence[Path],
+    built: Path,
+    deadline: float,
+) -> Path:
+    """Compile the first of our own `sources`, which may include the others, into `built`."""
+    digest = hashlib.sha256(repr((identity(compiler), compiler, flags)).encode())
+    for source in sources:
         digest.update(source.read_bytes())
     cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "a3c-cov"
-    kept, built = cache / f"runtime-{digest.hexdigest()[:24]}.o", scratch / "runtime.o"
+    kept = cache / f"{built.stem}-{digest.hexdigest()[:24]}.o"
     with _compiling:
         with contextlib.suppress(OSError):
             content = kept.read_bytes()
             if hashlib.sha256(content[32:]).digest() == content[:32]:
                 built.write_bytes(content[32:])
                 return built
-        command = [*compiler, *_FLAGS, str(FOLDER / SOURCE), "-o", built.name]
-        finished = run_compiler(command, scratch, deadline)
+        command = [*compiler, *flags, str(sources[0]), "-o", built.name]
+        finished = run_compiler(command, built.parent, deadline)
         if finished.status != 0:
             cause = "the time ran out" if finished.status is None else first_error(finished.output)
             raise ToolError(f"{compiler[0]} could not build the runtime for C targets: {cause}")
