@@ -4,13 +4,16 @@
 
 #include <fcntl.h>
 #include <sys/personality.h>
+#include <sys/resource.h>
 
-/* A mutant that passes this many more switches than the original did is in an endless loop. */
-enum { SPARE_STEPS = 200000, SPARE_FACTOR = 20, STORE_BYTES = 1 << 30 };
+/* A mutant that takes this much more than the original, in switches passed or in time, hangs. */
+enum { SPARE_FACTOR = 20, SPARE_STEPS = 200000, SPARE_MICROSECONDS = 40000 };
+enum { STORE_BYTES = 1 << 30 };
 
 /* A test's runs on the unchanged code. */
 struct baseline {
     unsigned long steps;
+    long microseconds;
     struct log *logs[2];
     bool differs[]; /* whether each mutant would have changed a value */
 };
@@ -46,11 +49,22 @@ static struct log *kept_run(int test, int which)
     return memcpy(take(size), second, size);
 }
 
+static long microseconds_used(void)
+{
+    struct rusage used;
+    getrusage(RUSAGE_CHILDREN, &used);
+    timeradd(&used.ru_utime, &used.ru_stime, &used.ru_utime);
+    return used.ru_utime.tv_sec * 1000000 + used.ru_utime.tv_usec;
+}
+
 static struct baseline *baseline_of(int test, int mutant_count)
 {
     size_t size = sizeof(struct baseline) + mutant_count;
     measuring = memset(shared_baseline, 0, size);
+    time_allowed = (struct timeval){1, 0};
+    long before = microseconds_used();
     measuring->logs[0] = kept_run(test, 0);
+    measuring->microseconds = microseconds_used() - before;
     measuring = NULL;
     return memcpy(take(size), shared_baseline, size);
 }
@@ -60,6 +74,8 @@ static bool kills(int test, struct baseline *baseline, int mutant)
     const struct log *expected = baseline->logs[0];
     if (expected->stage != FINISHED || !baseline->differs[mutant])
         return false;
+    long allowed = SPARE_FACTOR * baseline->microseconds + SPARE_MICROSECONDS;
+    time_allowed = (struct timeval){allowed / 1000000, allowed % 1000000};
     active = mutant, step_limit = SPARE_FACTOR * baseline->steps + SPARE_STEPS;
     observe(&a3c_tests[test], 0, first);
     active = -1;
@@ -99,7 +115,6 @@ static void judge(FILE *out, char **arguments)
     int test_count = strtol(jobs, &jobs, 10), mutant_count = strtol(jobs, &jobs, 10);
     struct baseline **baselines = take(test_count * sizeof *baselines);
     shared_baseline = new_memory(sizeof *shared_baseline + mutant_count, MAP_SHARED);
-    time_allowed = (struct timeval){0, 500000};
     while (*jobs) {
         int mutant = strtol(jobs, &jobs, 10), killer = -1;
         for (int count = strtol(jobs, &jobs, 10); count > 0; count--) {

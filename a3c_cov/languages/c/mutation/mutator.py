@@ -19,7 +19,8 @@ from a3c_cov.languages.c.writing.workshop import BuildError, Flavour, Workshop
 _JUDGE = "judge.c"
 _SWITCH = "int __a3c_mutant(int, int);\n"
 _CUT = "a3c_tests_start_here"
-_MAX_SECONDS = 3600.0
+#: The longest that one request may take, whatever its deadline.
+_MAX_SECONDS = 300.0
 
 
 class Mutator:

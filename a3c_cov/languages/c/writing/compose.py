@@ -40,9 +40,8 @@ class Composer:
                 self.aligns |= (
                     wider and start.is_address and (start.target.is_byte or _is_void(start))
                 )
-            elif isinstance(node, c_ast.Assignment) and code.value(node.rvalue) != 0:
-                if "__errno_location" in code.spelling(node.lvalue):
-                    self.errno_setters.add(name)
+            elif isinstance(node, c_ast.Assignment) and _sets_errno(code, node):
+                self.errno_setters.add(name)
 
     def script(self, plan: objects.Plan, exact: bool = False) -> Script:
         """Return the statements that carry out a plan.
@@ -389,6 +388,11 @@ class _Draft:
         if how is not Leaves.STORED:
             return pointer
         return _Pointer(re.sub(r"^\*(.*)", r"\1[0]", pointer.object()), pointer.item.target)
+
+
+def _sets_errno(code: Code, assignment: Node) -> bool:
+    place, value = assignment.lvalue, assignment.rvalue
+    return "__errno_location" in code.spelling(place) and code.value(value) != 0
 
 
 def _members(value: Struct) -> Iterator[tuple[str, Object, CType]]:

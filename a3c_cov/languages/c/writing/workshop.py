@@ -13,6 +13,7 @@ from a3c_cov.core.errors import InputError
 from a3c_cov.languages.c import support
 from a3c_cov.languages.c.build.compiler import LENIENT, first_error, meaning_flags, run_compiler
 from a3c_cov.languages.c.build.flags import Source
+from a3c_cov.languages.c.build.runtime import cached_object
 from a3c_cov.languages.c.target import Target
 from a3c_cov.sandbox import process
 from a3c_cov.sandbox.process import Confinement, Finished
@@ -27,8 +28,7 @@ _ENVIRONMENT = {
     "GCOV_PREFIX": "",
     "GCOV_PREFIX_STRIP": "0",
 }
-#: The product's own sources do not depend on the target, so each is compiled once.
-_OWN_OBJECTS: dict[tuple[str, ...], bytes] = {}
+_OWN_FLAGS = ("-c", "-O0", "-w", "-fPIE", "-fno-stack-protector", "-U_FORTIFY_SOURCE")
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,7 @@ class Workshop:
         for package, names in {support.__name__: shared, **packaged}.items():
             for name in names:
                 (self.folder / name).write_bytes((resources.files(package) / name).read_bytes())
+        self._own_sources = sorted(self.folder.iterdir())
 
     def compile(self, flavour: Flavour, *arguments: str) -> None:
         """Run the compiler, or raise a `BuildError`."""
@@ -127,13 +128,11 @@ class Workshop:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _own_object(self, name: str) -> str:
-        compiler, path = self._target.recipe.compiler, (self.folder / name).with_suffix(".o")
-        if (key := (*compiler, name)) not in _OWN_OBJECTS:
-            flavour = Flavour(compiler, ("-O0", "-fPIE", "-fno-stack-protector"))
-            self.compile(flavour, "-c", name, "-o", path.name)
-            _OWN_OBJECTS[key] = path.read_bytes()
-        path.write_bytes(_OWN_OBJECTS[key])
-        return path.name
+        source, compiler = self.folder / name, self._target.recipe.compiler
+        built = source.with_suffix(".o")
+        if not built.exists():
+            cached_object(compiler, _OWN_FLAGS, [source, *self._own_sources], built, math.inf)
+        return built.name
 
     def _object(self, flavour: Flavour, source: Source) -> str:
         if is_compiled(source):

@@ -39,7 +39,7 @@ class Writer:
 
     def show(self, test: Test) -> str:
         """Return the test's calls as one line of source, without running them."""
-        script = self._composer.script(self._target.guess_plan(test))
+        script = self._composer.script(self._target.guess_plan(test), exact=True)
         return " ".join(script.statements()).removesuffix(";")
 
     def reproducer(self, test: Test, trace: Trace, stem: str) -> dict[str, str]:
