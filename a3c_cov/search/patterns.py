@@ -37,7 +37,7 @@ def _parse(pattern: str, flags: int) -> Any:
 
 
 def draw_match(rng: Random, pattern: str, flags: int = 0) -> str:
-    """Return a string that is likely to match. Look-arounds are not enforced."""
+    """Return a string that is likely to match. Negative look-arounds are ignored."""
     writer = _Writer(rng)
     writer.write(_parse(pattern, flags))
     return "".join(writer.out)
@@ -50,6 +50,8 @@ class _Writer:
         self.groups: dict[int, list[str]] = {}
         # One rate for the whole string, so that all-on and all-off both come up.
         self.optional = pick(rng, (0.05, 0.5, 0.5, 0.95))
+        # Writing out what is looked for suits `(?=.*\d)`, and spoils `(?=\d)\d`.
+        self.looking = pick(rng, (0.0, 0.5, 1.0))
 
     def write(self, items: Any) -> None:
         for operator, argument in items:
@@ -70,6 +72,9 @@ class _Writer:
                 start = len(self.out)
                 self.write(argument[3])
                 self.groups[argument[0]] = self.out[start:]
+            elif name == "ASSERT":
+                if self.rng.random() < self.looking:
+                    self.write(argument[1])
             elif name == "ATOMIC_GROUP":
                 self.write(argument)
             elif name.endswith("_REPEAT"):
@@ -94,7 +99,8 @@ class _Writer:
             return self._from(allowed or "~\u00e9")
         operator, argument = pick(self.rng, items)
         if operator.name == "RANGE":
-            return chr(argument[0] + below(self.rng, argument[1] - argument[0] + 1))
+            code = argument[0] + below(self.rng, argument[1] - argument[0] + 1)
+            return chr(argument[0] if 0xD800 <= code < 0xE000 else code)
         if operator.name == "CATEGORY":
             return self._from(_CATEGORIES.get(argument.name, _PLAIN))
         return chr(argument)

@@ -29,6 +29,8 @@ _ALPHABETS = (
 _CHARACTERS = "abcxzABZ0001259    \n\n\t\r..,,--__::/" + _ALPHABETS[-1]
 _SEPARATORS = (" ", " ", ",", ".", "-", ":", "/", "\n", "=", "_", ", ", ";", "\n\n", "\r\n")
 _ODD = ("", " ", "a", "0", "A", "\n", "-1", "1.5", "a b", " a ", "\u00e9", "\u4e2d", "\x00", "\t")
+#: One character of each class that code tells apart: accents, marks, scripts, digits, widths.
+_UNUSUAL = "\x00\x1b\x7f\xa0\xb2\xdf\xe9\u0301\u03b1\u05d0\u0627\u0661\u200b\u2028\u3042\u4e2d\uff21\U0001f600"
 _TOKEN = re.compile(r"[0-9]+|[A-Za-z]+|\s+|.", re.DOTALL)
 _NUMBER = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]{1,18})?|[0-9]{1,18}")
 
@@ -63,8 +65,11 @@ def _character(source: Source) -> str:
     if roll < 0.2:
         word = source.word()
         return word[below(rng, len(word))]
-    if roll < 0.4 and isinstance(code := source.number(), int) and 8 < code < 256:
-        return chr(code)
+    if roll < 0.4 and isinstance(code := source.number(), int):
+        if 8 < code < (0xD800 if roll < 0.24 else 256):
+            return chr(code)
+    elif roll > 0.97:
+        return _UNUSUAL[below(rng, len(_UNUSUAL))]
     return _CHARACTERS[below(rng, len(_CHARACTERS))]
 
 

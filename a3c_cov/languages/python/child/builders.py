@@ -12,8 +12,10 @@ from .specs import ABSENT, SETTLE, Spec
 
 Builder = Callable[[Any], Any]
 
-UNLIKELY = 0.3
+STATED, GUESSED, UNLIKELY = range(3)
 
+#: A member with less than this share of the likeliest one's weight is unlikely.
+_RARE = 0.3
 _PLAIN = ("int", "float", "bool", "text", "bytes")
 _CONTAINERS: dict[str, Any] = {x.__name__: x for x in (list, tuple, set, frozenset, dict)}
 
@@ -67,8 +69,6 @@ class Builders:
         self.namespace = Namespace(helpers)
         #: The current test's objects by kind, the oldest first.
         self.alive: dict[str, list[Any]] = {}
-        #: A value has been built whose type is wrong on purpose.
-        self.ill_typed = False
         #: What the probes append to. A precondition's calls are taken out of it again.
         self.log: list[Any] = []
         self._table = table
@@ -82,22 +82,25 @@ class Builders:
             self._made[index] = _same if plain else getattr(self, "_" + spec["form"])(spec)
         return self._made[index]
 
-    def is_unlikely(self, index: int, value: Any) -> bool:
-        """Tell whether a value takes, anywhere, a member that is far from its union's likeliest."""
+    def doubt(self, index: int, value: Any, guessed: bool = False) -> int:
+        """Return how far the types in a value may be wrong: `STATED`, `GUESSED` or `UNLIKELY`."""
         spec = self._table[index]
+        guessed = guessed or spec.get("guessed", False)
         if spec["form"] == "union":
             weights = spec["weights"][self._table[spec["members"][0]]["form"] == "absent" :]
-            rare = spec["weights"][value[0]] < UNLIKELY * max(weights)
-            return rare or self.is_unlikely(spec["members"][value[0]], value[1])
-        parts = [spec["item"]] * len(value) if spec["form"] == "seq" else spec.get("parts")
-        return any(map(self.is_unlikely, parts, value)) if parts else False
+            if guessed and spec["weights"][value[0]] < _RARE * max(weights):
+                return UNLIKELY
+            return self.doubt(spec["members"][value[0]], value[1], guessed)
+        if "wrong" in spec:
+            return UNLIKELY
+        parts = [spec["item"]] * len(value) if spec["form"] == "seq" else spec.get("parts", ())
+        inner = [self.doubt(part, value[place], guessed) for place, part in enumerate(parts)]
+        return max([GUESSED if guessed else STATED, *inner])
 
     def _choice(self, spec: Spec) -> Builder:
         makers: dict[int, Callable[[], Any]] = {}
-        wrong = "wrong" in spec
 
         def build(value: int) -> Any:
-            self.ill_typed |= wrong
             if value not in makers:
                 makers[value] = self.namespace.function(spec["templates"][value], 0)
             return makers[value]()

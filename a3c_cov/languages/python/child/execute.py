@@ -10,7 +10,7 @@ from types import TracebackType
 from typing import Any
 
 from . import codes
-from .builders import Builders, NothingAliveError, UnmetError
+from .builders import GUESSED, UNLIKELY, Builders, NothingAliveError, UnmetError
 from .digest import Digest, Layout
 from .guard import Guard, Stop
 from .limits import Watchdog
@@ -172,7 +172,6 @@ class Executor:
         for function, _ in test:
             if function not in self._calls:
                 self._calls[function] = self._builders.of(functions[function]["signature"])
-        self._builders.ill_typed = False
         self._state.restore()
         self._recorder.log.clear()
         self._recorder.limit = PATIENT_STEPS if patient else STEPS
@@ -201,7 +200,11 @@ class Executor:
         except BaseException as error:
             guard.active = False
             self._explain(run, error, test[max(run.calls, 1) - 1][0])
-            if run.status == codes.STUMBLED and self._is_our_doing(error, test[: run.calls]):
+            if (
+                run.status == codes.STUMBLED
+                and run.cause
+                and self._is_our_doing(error, test[: run.calls])
+            ):
                 run.cause = ""
         self._recorder.take(run)
         alive.clear()
@@ -250,11 +253,8 @@ class Executor:
 
     def _is_our_doing(self, error: BaseException, test: Any) -> bool:
         """Tell whether an error may be no more than a sign of an argument of the wrong type."""
-        calls = [(self._functions[function], arguments) for function, arguments in test]
-        guessed = [(each["signature"], arguments) for each, arguments in calls if each["guessed"]]
-        if self._builders.ill_typed or (guessed and isinstance(error, _MISMATCHES)):
-            return True
-        return any(self._builders.is_unlikely(*call) for call in guessed)
+        doubts = (self._builders.doubt(self._functions[f]["signature"], value) for f, value in test)
+        return max(doubts, default=0) >= (GUESSED if isinstance(error, _MISMATCHES) else UNLIKELY)
 
     def _origin(self, traceback: TracebackType | None) -> tuple[int, bool]:
         """Return the target's last line in a traceback, and whether the error was its own idea."""

@@ -29,6 +29,7 @@ from .symbols import member
 
 #: Functions of one name that a call is taken to reach.
 MAX_NAMESAKES = 16
+MAX_NOTES = 5
 
 
 def read(session: Session, path: str) -> list[str]:
@@ -85,7 +86,10 @@ class _Description:
             Sources([*x.node.decorator_list, x.node.args, *x.node.body]) for x in self._definitions
         ]
         self._by_name: dict[str, list[int]] = {}
+        self._nested: dict[int, list[int]] = {}
+        self._places = {each.node: index for index, each in enumerate(self._definitions)}
         for index, definition in enumerate(self._definitions):
+            self._nested.setdefault(definition.parent, []).append(index)
             name = definition.node.name
             if self._catalogue.entries[index].form.reason == REPLACED:
                 continue
@@ -97,7 +101,8 @@ class _Description:
         catalogue, symbols, probed = self._catalogue, self._target.symbols, self._session.probed
         finder = StateFinder(self._session.module, symbols)
         for definition in self._definitions:
-            finder.scan(definition, self._project.scope(self._target, definition).owner)
+            with self._project.surviving(definition.name):
+                finder.scan(definition, self._project.scope(self._target, definition).owner)
         functions = [
             self._function(index, made["wanted"]) for index in range(len(catalogue.entries))
         ]
@@ -118,12 +123,12 @@ class _Description:
             "decisions": probed.decisions,
             "constants": constants.resolved(loose, symbols),
             "patterns": constants.patterns(symbols),
-            "notes": [],
+            "notes": self._project.notes[:MAX_NOTES],
         }
 
     def _function(self, index: int, wanted: list[bool]) -> dict[str, Any]:
         """Return the fields of a `core.program.Function` that the plan lacks."""
-        name, form, _ = self._catalogue.entries[index]
+        name, form = self._catalogue.entries[index]
         private = any(part[0] == "_" and not part.endswith("__") for part in name.split("."))
         facts: dict[str, Any] = {"listed": False, "private": private, "skip_reason": form.reason}
         if index >= len(self._definitions):
@@ -150,9 +155,9 @@ class _Description:
         return facts
 
     def _planned(self, index: int) -> dict[str, Any]:
-        name, form, guessed = self._catalogue.entries[index]
+        name, form = self._catalogue.entries[index]
         planned = {"name": name, "line": 0, "role": form.role, "signature": form.signature}
-        planned.update(yields=self._catalogue.yields(index), guessed=guessed, raises=[], manner="")
+        planned.update(yields=self._catalogue.yields(index), raises=[], manner="")
         if index < len(self._definitions):
             definition = self._definitions[index]
             planned["manner"] = declared_manner(definition)
@@ -194,16 +199,13 @@ class _Description:
 
     def _callees(self, index: int) -> tuple[int, ...]:
         definition = self._definitions[index]
-        nested = [
-            i for i, other in enumerate(self._definitions[index:], index) if other.parent == index
-        ]
-        found = []
+        found = [*self._nested.get(index, ())]
         for name in self._names(index):
             found += self._by_name.get(name.rpartition(".")[2], [])[:MAX_NAMESAKES]
             table = self._target.symbols.find(name.replace("self.", f"{definition.owner}.", 1))
             if type(table) in (dict, list, tuple):  # functions may be chosen from it
                 found += self._indices(islice(table.values() if type(table) is dict else table, 64))
-        return tuple(callee for callee in dict.fromkeys(nested + found) if callee != index)
+        return tuple(callee for callee in dict.fromkeys(found) if callee != index)
 
     def _names(self, index: int) -> list[str]:
         raised = [
@@ -216,7 +218,7 @@ class _Description:
     def _indices(self, functions: Any) -> tuple[int, ...]:
         scopes = [scope for scope in map(self._project.written, functions) if scope]
         own = [scope.definition for scope in scopes if scope.file is self._target]
-        return tuple(self._definitions.index(definition) for definition in own if definition)
+        return tuple(self._places[definition.node] for definition in own if definition)
 
     def _mark_stateful(self, functions: list[dict[str, Any]], places: set[str]) -> None:
         entries = self._catalogue.entries

@@ -16,6 +16,11 @@ A spec is a dict in a table, and names others by their index. Its `form` is one 
 | `union` | `members`, `weights` | `(index, value)` |
 | `ref` | `kind` | as `core.types.Ref` |
 
+Any spec may have `samples`. One is `guessed` if the types of its parts were not stated, and a
+`choice` is `wrong` if its values are of the wrong type on purpose. A record that is a `statement`
+has no result, one that is `positional` is a tuple or list, and `of` names the class that a record
+or call makes. A `whole` union is never merged into another. A signature may have a `precondition`.
+
 A template is source text, in which `${module:name}` stands for something imported, `${:name}` for
 a helper that the test file defines, and `$$` for a dollar sign. The same template is evaluated in
 the search and written into the test, so the two cannot disagree.

@@ -14,7 +14,7 @@ from ..objects import CLOSURE
 from ..symbols import member
 from . import library
 from .classes import Classes, Concrete
-from .forms import CONSTRUCTORS, OPERATORS, Form, Forms
+from .forms import OPERATORS, Form, Forms
 from .given import Given
 from .library import Library
 from .reading import Reader
@@ -42,8 +42,6 @@ class Entry(NamedTuple):
 
     name: str
     form: Form
-    #: The types of some of its arguments are guesses.
-    guessed: bool
 
 
 class Catalogue:
@@ -72,13 +70,15 @@ class Catalogue:
         stock.zones = lambda: self._classes.earlier(datetime.tzinfo)
         self._forms = Forms(table, project, self._shapes, self._signatures, self._classes)
         self.entries: list[Entry] = []
-        self._guesses = 0
+        self._closures: dict[int, list[str]] = {}
         for definition in target.definitions:
-            accessor = [x for x in definition.decorators if x in ("setter", "deleter")]
-            self._add(".".join([definition.name, *accessor]), self._forms.of(definition))
-        for made in self._classes.concrete:
-            self._add_makers(made)
-            self._add_inherited(made)
+            self._add_definition(definition)
+        self._classes.finish()
+        wanted = {made for each in self._classes.kinds.values() for made in each}
+        for made in filter(wanted.__contains__, self._classes.concrete):
+            with project.surviving(made.kind.__name__):
+                self._add_makers(made)
+                self._add_inherited(made)
         self._add_environment()
         self._classes.finish()
 
@@ -91,14 +91,22 @@ class Catalogue:
         """Return the kinds of object that an entry leaves."""
         makes = set(self.entries[index].form.makes)
         kinds = [name for name, made in self._classes.kinds.items() if makes.intersection(made)]
-        for definition, entry in zip(self._project.target.definitions, self.entries):
-            if definition.parent == index and entry.form.role == "closure":
-                kinds.append(CLOSURE + definition.name)
-        return tuple(dict.fromkeys(kinds))
+        return tuple(dict.fromkeys(kinds + self._closures.get(index, [])))
 
     def _add(self, name: str, form: Form) -> None:
-        self.entries.append(Entry(name, form, self._shapes.guesses > self._guesses))
-        self._guesses = self._shapes.guesses
+        self.entries.append(Entry(name, form))
+
+    def _add_definition(self, definition: outline.Definition) -> None:
+        guesses = self._shapes.guesses
+        form = Form("function", None, "its inputs could not be worked out")
+        with self._project.surviving(definition.name):
+            form = self._forms.of(definition)
+        if form.signature is not None and self._shapes.guesses > guesses:
+            self.table.specs[form.signature]["guessed"] = True
+        if form.role == "closure":
+            self._closures.setdefault(definition.parent, []).append(CLOSURE + definition.name)
+        accessor = [x for x in definition.decorators if x in ("setter", "deleter")]
+        self._add(".".join([definition.name, *accessor]), form)
 
     def _add_makers(self, made: Concrete) -> None:
         kind, name = made.kind, made.kind.__qualname__
@@ -117,25 +125,21 @@ class Catalogue:
 
     def _add_inherited(self, made: Concrete) -> None:
         """Offer the public methods that come from other files, to put an object into a state."""
-        kind, count = made.kind, 0
-        if not any(kind in x.kind.__mro__ for each in self._classes.kinds.values() for x in each):
-            return
-        for base in kind.__mro__:
-            if base in _FILLERS and member(kind, _FILLERS[base][0]) is member(
-                base, _FILLERS[base][0]
-            ):
-                self._add_filler(made, *_FILLERS[base])
-            if base in self._classes.own or not self._project.holds(base):
-                continue
-            for name, method in vars(base).items():
-                public = name in OPERATORS or not name.startswith("_")
-                if public and inspect.isfunction(method) and member(kind, name) is method:
-                    scope = self._project.written(method)
-                    if scope and name not in CONSTRUCTORS and count < MAX_INHERITED:
-                        self._add(
-                            f"{kind.__qualname__}.{name}", self._forms.method(scope, name, [made])
-                        )
-                        count += 1
+        kind = made.kind
+        for base, (name, template) in _FILLERS.items():
+            if member(kind, name) is member(base, name):
+                self._add_filler(made, name, template)
+        bases = [x for x in kind.__mro__ if x not in self._classes.own and self._project.holds(x)]
+        methods = [
+            (name, self._project.written(method))
+            for base in bases
+            for name, method in vars(base).items()
+            if name in OPERATORS or not name.startswith("_")
+            if inspect.isfunction(method) and member(kind, name) is method
+        ]
+        for name, scope in methods[:MAX_INHERITED]:
+            if scope is not None:
+                self._add(f"{kind.__qualname__}.{name}", self._forms.method(scope, name, [made]))
 
     def _add_filler(self, made: Concrete, name: str, template: str) -> None:
         item = self._shapes.of(Any, Evidence(), depth=1)

@@ -53,9 +53,10 @@ class Classes:
         self._reserved: dict[type, int | None] = {}
         self._waiting: deque[tuple[type, int]] = deque()
         self._constructors: dict[Concrete, int] = {}
-        imported = [x for x in vars(self._symbols.module).values() if isinstance(x, type)]
+        imported = [x for x in self._symbols.values() if isinstance(x, type)]
         for kind in (*self.own, *filter(project.holds, imported)):
-            shapes.classes[kind] = attributes(kind) | self._fields(kind).keys()
+            with project.surviving(kind.__name__):
+                shapes.classes[kind] = attributes(kind) | self._fields(kind).keys()
         shapes.instances = self.instances
         #: The classes that a test may make and call methods on.
         self.concrete = [made for kind in self.own if (made := self._concrete(kind))]
@@ -92,7 +93,7 @@ class Classes:
     def constructor(self, made: Concrete) -> int:
         """Return the spec of a call of the class."""
         if made not in self._constructors:
-            scope, kind = self._project.called(made.kind), made.kind
+            scope, kind, guesses = self._project.called(made.kind), made.kind, self._shapes.guesses
             parts = self._signatures.parts(scope) if scope and not _takes_anything(scope) else []
             if scope is None or _takes_anything(scope):
                 parts = self._inherited_parts(kind)
@@ -102,7 +103,11 @@ class Classes:
             last = len(parts) - (bool(parts) and parts[-1][2] == specs.DOUBLE_STAR)
             parts[last:last] = answers
             self._constructors[made] = self._signatures.call(
-                made.template, parts, scope, of=kind.__name__
+                made.template,
+                parts,
+                scope,
+                of=kind.__name__,
+                guessed=self._shapes.guesses > guesses,
             )
         return self._constructors[made]
 
@@ -118,7 +123,7 @@ class Classes:
         if not parts:
             return None
         return self._signatures.call(
-            "${:having}", [("", self.constructor(made), specs.POSITIONAL), *parts]
+            "${:having}", [("", self.constructor(made), specs.POSITIONAL), *parts], guessed=True
         )
 
     def finish(self) -> None:
@@ -127,12 +132,15 @@ class Classes:
             kind, index = self._waiting.popleft()
             members: list[Weighted] = []
             for made in self._candidates(kind):
-                members.append((self.constructor(made), 1.0))
-                if self._project.holds(made.kind) and (adjusted := self.adjusted(made)):
-                    members.append((adjusted, 1.5))
+                with self._project.surviving(made.kind.__name__):
+                    members.append((self.constructor(made), 1.0))
+                    if self._project.holds(made.kind) and (adjusted := self.adjusted(made)):
+                        members.append((adjusted, 1.5))
             if earlier := self.earlier(kind):
                 members.append((earlier, 0.4 * len(members)))
-            members += self._ready_made(kind, len(members))
+            with self._project.surviving(kind.__name__):
+                members += self._ready_made(kind, len(members))
+            members = members or [(self._table.none, 1.0)]
             self._table.specs[index].update(
                 members=[m for m, _ in members], weights=[w for _, w in members]
             )
@@ -141,7 +149,7 @@ class Classes:
         """Instances that a module holds, and those from another module's class methods."""
         if kind in self.own:
             return []
-        held = [x for x in vars(self._symbols.module).values() if kind in type(x).__mro__]
+        held = [x for x in self._symbols.values() if kind in type(x).__mro__]
         templates = list(filter(None, map(self._symbols.of_global, held[:8])))
         found = [(self._table.choice(templates), 0.5 * rivals)] if templates else []
         owner = self._symbols.of(kind)

@@ -53,12 +53,12 @@ class Reader:
             scope = self._project.unread.popleft()
             self._foreign += scope.file is not self._project.target
             if scope.file is self._project.target or self._foreign < MAX_FOREIGN:
-                with contextlib.suppress(RecursionError):
+                with self._project.surviving(scope.definition.name if scope.definition else ""):
                     self._read(scope)
 
     def read_loose(self, body: Sequence[ast.stmt]) -> None:
         """Read code outside any function, for the calls that it makes."""
-        with contextlib.suppress(RecursionError):
+        with self._project.surviving("code outside functions"):
             _Body(self._project, self._calls, self._project.target, Scope([]), {}).block(body)
 
     def _read(self, scope: Scope) -> None:

@@ -7,6 +7,7 @@ import contextlib
 import inspect
 import sys
 from collections import deque
+from collections.abc import Iterator
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
@@ -90,10 +91,24 @@ class Project:
     def __init__(self, target: File, path: str, prefix: str) -> None:
         self.target = target
         self.unread: deque[Scope] = deque()
+        #: What could not be worked out, for the user.
+        self.notes: list[str] = []
         self._prefix = prefix
         self._files: dict[str, File | None] = {path: target}
         self._scopes: dict[Any, Scope | None] = {}
         self._fields: dict[tuple[type | None, str], Use] = {}
+
+    @contextlib.contextmanager
+    def surviving(self, name: str) -> Iterator[None]:
+        """Go on without what a block was to find. Live objects can fail in any way when read."""
+        try:
+            yield
+        except UnusableError:
+            raise
+        except Exception as error:
+            self.notes.append(
+                f"{name} was only partly understood ({type(error).__name__}: {error!s:.100})"
+            )
 
     def scope(self, file: File, definition: Definition) -> Scope:
         """Return the scope of a definition."""
