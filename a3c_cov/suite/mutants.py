@@ -3,7 +3,7 @@
 A request to a mutator may cost a compilation, so each step works on many mutants at once.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TypeVar
@@ -46,6 +46,8 @@ class Hunt:
         for index, mutant in enumerate(mutator.mutants):
             if mutant.function in functions:
                 self._places[_way_to(lab.module, mutant)].append(index)
+        # What a request costs at the least grows with the file, so their number must not.
+        self._batch = max(_BATCH, 5 * len(functions))
         self._suite: list[Entry] = []
         self._takers: dict[Goal, list[Entry]] = {}
 
@@ -71,11 +73,18 @@ class Hunt:
         """Add tests that kill survivors, and make those simpler."""
         for usual in ROUNDS[:rounds]:
             runs = self._lab.count(usual, usual / ROUNDS[0])
-            with self._lab.share(0.7):
-                found = {m: by for m, by in self._kills(self._survivor_trials(runs)) if by}
-            self.killers.update(found)
-            for _ in range(min(rounds, 2) if found else 0):
-                self._refine(found.keys())
+            with self._lab.share(0.6):
+                found = self._credit(self._survivor_trials(runs))
+            with self._lab.share(0.5):
+                for _ in range(min(rounds, 2)):
+                    found = self._credit(self._simpler_trials(found))
+        # A killer was chosen as the simplest, so the least simple is the likeliest to kill for
+        # others too. Any test that is left with no kill may then be dropped.
+        takers = _by_goal(sorted(self.added, key=self._simplicity, reverse=True))
+        self._credit(
+            ([mutant for mutant in group if self.killers.get(mutant)], _reaching(takers, way))
+            for way, group in self._places.items()
+        )
 
     def _survivor_trials(self, runs: int) -> Iterator[Trial]:
         for way, group in self._places.items():
@@ -111,41 +120,30 @@ class Hunt:
         ]
         return sorted(usable, key=self._simplicity)
 
-    def _refine(self, mutants: Collection[int]) -> None:
-        """Find simpler and fewer killers for some mutants, and let them take over older kills.
+    def _simpler_trials(self, killers: dict[int, Entry]) -> Iterator[Trial]:
+        victims: dict[Entry, list[int]] = defaultdict(list)
+        for mutant, killer in killers.items():
+            victims[killer].append(mutant)
+        for killer, mutants in victims.items():
+            yield mutants, self._simpler_than(killer)
 
-        A test of the suite that is left with no kill may then be dropped.
-        """
-        victims = Counter(filter(None, map(self.killers.get, mutants)))
-        killers = [killer for killer, _ in victims.most_common()]
-        simplest = {killer: self._simplest_on_path(killer) for killer in killers}
-        steps = {killer: self._a_step_simpler(killer) for killer in killers}
-        best, plain = _by_goal(simplest.values()), _by_goal(killers)
-        trials: list[Trial] = []
-        for way, group in self._places.items():
-            first, last = _reaching(best, way), _reaching(plain, way)
-            for mutant in group:
-                if killer := self.killers.get(mutant):
-                    own = steps[killer] if mutant in mutants else []
-                    trials.append(([mutant], list(dict.fromkeys([*first, *own, *last]))))
-        found = {mutant: killer for mutant, killer in self._kills(trials) if killer}
-        needed = {found.get(mutant) for mutant in mutants}
-        self.killers.update((mutant, by) for mutant, by in found.items() if by in needed)
-
-    def _simplest_on_path(self, killer: Entry) -> Entry:
-        """Shrink a killer without the mutator, in the hope that its path is what kills."""
-        path = _path_of(killer)
+    def _simpler_than(self, killer: Entry) -> list[Entry]:
+        """Return tests that may kill as it does: the simplest on its path, and those next to it."""
+        lab, path = self._lab, _path_of(killer)
 
         def follows(run: Entry) -> bool:
             return keeps_manner(run, killer) and _path_of(run) == path
 
-        return shrink(self._lab, killer, follows, self._lab.count(_SHRINK_RUNS, 2))
+        simplest = shrink(lab, killer, follows, lab.count(_SHRINK_RUNS, 2))
+        runs = lab.run(list(islice(simpler_tests(lab.module, killer.test), lab.count(_SIMPLER, 1))))
+        runs += [simplest] if simplest is not killer else []
+        return sorted((run for run in runs if keeps_manner(run, killer)), key=self._simplicity)
 
-    def _a_step_simpler(self, killer: Entry) -> list[Entry]:
-        lab = self._lab
-        tests = islice(simpler_tests(lab.module, killer.test), lab.count(_SIMPLER, 1))
-        runs = (run for run in lab.run(list(tests)) if keeps_manner(run, killer))
-        return sorted(runs, key=self._simplicity)
+    def _credit(self, trials: Iterable[Trial]) -> dict[int, Entry]:
+        """Take note of each mutant that a trial kills, and return those with their killers."""
+        found = {mutant: killer for mutant, killer in self._kills(trials) if killer}
+        self.killers.update(found)
+        return found
 
     def _simplicity(self, entry: Entry) -> tuple[int, bool, float]:
         functions = self._lab.module.functions
@@ -156,10 +154,10 @@ class Hunt:
         places: dict[Entry, int] = {}
         order: dict[int, Sequence[int]] = {}
         for mutants, tests in trials:
-            if tests:
+            if mutants and tests:
                 indices = [places.setdefault(entry, len(places)) for entry in tests]
                 order.update(dict.fromkeys(mutants, indices))
-            if len(places) >= _BATCH:
+            if len(places) >= self._batch:
                 yield from self._ask(list(places), order)
                 places, order = {}, {}
         yield from self._ask(list(places), order)
