@@ -28,12 +28,15 @@ def findings_by_function(evidence: Evidence, shown: Collection[int]) -> dict[int
         for index, case in enumerate(evidence.cases)
         if index in written.names and case.trace.status in KINDS
     }
+    # A cause in a helper is listed under each caller that met it, and has one reproducer.
+    reproducers = {(f.trace.status, f.trace.cause): f.reproducer for f in evidence.findings}
     gravity = list(KINDS)
     found = [each for each in _candidates(evidence) if each.trace.status in KINDS]
     found.sort(key=lambda each: gravity.index(each.trace.status))
     findings: dict[int, dict[tuple[str, str], Finding]] = defaultdict(dict)
     for each in found:
-        test, trace, reproducer = each
+        test, trace, _ = each
+        reproducer = reproducers.get((trace.status, trace.cause))
         function, kind = _owner(evidence, each, shown), KINDS[trace.status]
         if trace.cause and function is not None and (kind, trace.cause) not in findings[function]:
             call, name = evidence.input(test).call, recorded.get((test[-1][0], trace.cause))

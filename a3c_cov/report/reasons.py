@@ -22,6 +22,7 @@ _RELATIONS = {
     SiteKind.SUFFIX: "{} against the suffix {}",
     SiteKind.CASE: "{} against the label {}",
 }
+_ADVICE = "examples or a factory in pyproject.toml may help"
 _MAX_CALL = 120
 _MAX_DETAIL = 240
 
@@ -54,6 +55,11 @@ class Reasons:
             for goal in case.trace.covered
         }
         self._obstacles: dict[Goal, Goal] = {}
+        self._is_done = evidence.campaign.done()
+        #: By function: the archived call of it that ended best.
+        self._best_calls: dict[int, Trace] = {}
+        for entry in sorted(self._archive.entries(), key=lambda entry: entry.trace.status):
+            self._best_calls.setdefault(entry.test[-1][0], entry.trace)
 
     def of(self, goal: Goal) -> Reason:
         """Explain one goal."""
@@ -99,7 +105,7 @@ class Reasons:
         campaign = self._evidence.campaign
         effort = campaign.efforts.get(site.function)
         tried = counted(effort.executions if effort else 0, "execution")
-        if campaign.budget.until_stalled:
+        if self._is_done and (effort is None or campaign.left(site.function) > 0):
             return f"the search stopped making progress after {tried}"
         return f"the budget ran out after {tried}"
 
@@ -127,9 +133,7 @@ class Reasons:
             return Reason("budget", "the budget ran out before its turn came")
         if failure := self.failure(site.function):
             return Reason("fault", failure)
-        if failure := self._failed_maker(site.function):
-            return Reason("unbuildable", failure)
-        return Reason("budget", f"no call got into the function's body; {self.spent(site)}")
+        return Reason("unbuildable", self._turned_away(site.function, effort.executions))
 
     def _needed(self, function: int) -> tuple[str, ...]:
         """Return the kinds of object that a function takes from earlier calls."""
@@ -141,15 +145,20 @@ class Reasons:
         kinds = [kind for kind in self._needed(function) if not producers.get(kind)]
         if not kinds:
             return "its arguments could not be built"
-        return f"nothing that a test can call makes a {' or a '.join(kinds)}; give a factory"
+        return f"nothing that a test can call makes a {' or a '.join(kinds)}; {_ADVICE}"
 
-    def _failed_maker(self, function: int) -> str | None:
+    def _turned_away(self, function: int, executions: int) -> str:
+        """Explain a function that was called, but never entered."""
         for kind in self._needed(function):
             makers = self._evidence.campaign.graph.producers.get(kind, ())
-            if makers and all(failures := [self.failure(maker) for maker in makers]):
-                name = self._module.functions[makers[0]].name
-                return f"no {kind} could be made: in {name}, {failures[0]}"
-        return None
+            traces = [self._best_calls[maker] for maker in makers if maker in self._best_calls]
+            if traces and all(trace.status for trace in traces):
+                return f"no {kind} could be made{_detail(traces[0])}; {_ADVICE}"
+        return (
+            f"none of {counted(executions, 'call')} got into its body"
+            f"{_detail(self._best_calls.get(function))}: an argument could not be built, or a "
+            f"precondition or a decorator refused it; {_ADVICE}"
+        )
 
     def _guard(self, goal: Goal) -> Goal | None:
         site = self._module.sites[goal >> 1]
@@ -185,8 +194,7 @@ class Reasons:
         guard = self._guard(goal)
         entry = None if guard is None else covered.get(guard)
         if entry and entry.trace.status is Status.STUMBLED:
-            detail = shortened(entry.trace.detail, _MAX_DETAIL)
-            text += f"; on the way, {self._quoted(entry.test)} failed ({detail})"
+            text += f"; on the way, {self._quoted(entry.test)} failed{_detail(entry.trace)}"
         return Reason("budget", f"{text}; {self.spent(site)}")
 
     def _operands(self, site: Site, reading: Reading) -> str:
@@ -207,3 +215,7 @@ class Reasons:
 
     def _quoted(self, test: Test) -> str:
         return f"`{shortened(self._evidence.input(test).call, _MAX_CALL)}`"
+
+
+def _detail(trace: Trace | None) -> str:
+    return f" ({shortened(trace.detail, _MAX_DETAIL)})" if trace and trace.detail else ""

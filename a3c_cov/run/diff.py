@@ -13,7 +13,8 @@ from pathlib import Path
 from a3c_cov.core.errors import InputError, ToolError
 from a3c_cov.core.program import Module
 
-_HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@.*\n(?=(.*))", re.MULTILINE)
+#: A hunk's first line and length in the new file, and the first line with text that it removes.
+_HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@.*\n(?:-[ \t\r]*\n)*(?:-(.*))?", re.MULTILINE)
 #: Whatever the user's configuration, give the real lines and no others.
 _DIFF = "diff --no-ext-diff --no-textconv --no-renames --no-color --no-relative".split()  # noqa: SIM905
 _LINES = "--text --unified=0 --inter-hunk-context=0 --ignore-cr-at-eol".split()  # noqa: SIM905
@@ -67,18 +68,28 @@ def changes_since(ref: str, paths: Sequence[Path]) -> Changes:
             spans[path] = [(0, sys.maxsize)]
         elif path in changed:
             patch = _git(root, [*_DIFF, *_LINES, commit, "--", str(path)])
-            if found := [span for hunk in _HUNK.finditer(patch) if (span := _span(hunk))]:
+            lines = path.read_bytes().split(b"\n")
+            if found := [span for hunk in _HUNK.finditer(patch) if (span := _span(hunk, lines))]:
                 spans[path] = found
     return Changes(spans)
 
 
-def _span(hunk: re.Match[bytes]) -> Span | None:
-    first, count = int(hunk[1]), int(hunk[2] or 1)
-    if count:
-        return first, first + count - 1
-    # Lines were removed after `first`. Unless they were indented, they began a definition of
-    # their own, and the function above them is as it was.
-    return (first, first) if re.match(rb"-[ \t#]", hunk[3]) else None
+def _span(hunk: re.Match[bytes], lines: list[bytes]) -> Span | None:
+    first, count, removed = int(hunk[1]), int(hunk[2] or 1), hunk[3] or b""
+    last = first + count - 1
+    if not count and _is_decorator(removed):
+        first = last = first + 1
+    elif not count:
+        # Lines were removed after `first`. Unless they were indented, they began a definition of
+        # their own, and the function above them is as it was.
+        return (first, first) if re.match(rb"[ \t#]", removed) else None
+    while last < len(lines) and _is_decorator(lines[last - 1]):
+        last += 1  # it belongs to the function below it
+    return first, last
+
+
+def _is_decorator(line: bytes) -> bool:
+    return line.lstrip().startswith(b"@")
 
 
 def _paths(root: Path, arguments: Sequence[str]) -> set[Path]:

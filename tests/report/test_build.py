@@ -4,6 +4,8 @@ from a3c_cov.core.language import Existing, Mutant
 from a3c_cov.core.trace import Status, Trace
 from a3c_cov.report.build import Found
 from a3c_cov.report.result import Count, Point, Result
+from a3c_cov.search.callgraph import CallGraph
+from a3c_cov.search.campaign import Budget, Campaign
 
 
 def reasons(function):
@@ -81,6 +83,14 @@ def test_functions_that_were_never_called_are_skipped_with_the_cause(dock):
     assert (ship.status, ship.reason) == ("skipped", "the budget ran out before its turn came")
     assert send.status == "skipped"
     assert "makes a Port" in send.reason
+
+
+def test_a_function_whose_argument_cannot_be_made_says_what_went_wrong(dock):
+    dock.module.functions[0].yields = ("Port",)
+    dock.campaign = Campaign(CallGraph(dock.module), Budget(executions=5))
+    dock.campaign.reserve(1, 5)
+    dock.run(1, False, "test_light", status=Status.RAISED, detail="OSError: no port")
+    assert dock.result().functions[1].reason.startswith("no Port could be made (OSError: no port)")
 
 
 def test_a_failure_of_every_call_is_named(dock):

@@ -9,7 +9,7 @@ from a3c_cov.run.diff import changes_since
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 
-FIRST = "def first():\n    a = 1\n    return a\n"
+FIRST = "def first():\n    a = 1\n\n    return a\n"
 SECOND = "def second():\n    b = 2\n    print(b)\n"
 
 
@@ -40,12 +40,20 @@ def changed(path):
     ("source", "names"),
     [
         (FIRST + SECOND.replace("2", "3"), {"second"}),
-        (FIRST.replace("    return a\n", "") + SECOND, {"first"}),
+        (FIRST.replace("\n    return a\n", "") + SECOND, {"first"}),
         ("import os\n" + FIRST + SECOND, set()),
         (FIRST, set()),
+        ("@cache\n" + FIRST + SECOND, {"first"}),
         ((FIRST + SECOND.replace("2", "3")).replace("\n", "\r\n"), {"second"}),
     ],
-    ids=["edited", "last line removed", "only moved down", "neighbour removed", "crlf"],
+    ids=[
+        "edited",
+        "last line removed",
+        "only moved down",
+        "neighbour removed",
+        "decorated",
+        "crlf",
+    ],
 )
 def test_only_functions_with_a_changed_line_are_kept(path, source, names):
     path.write_text(source)

@@ -59,7 +59,9 @@ function matrixSection(fn) {
     }))
     .filter(({ input }) => input);
   const argumentsOf = ({ input }) => (input.function === fn.name ? input.arguments : {});
-  const slots = [...new Set(rows.flatMap((row) => Object.keys(argumentsOf(row))))];
+  const slots = [...new Set(rows.flatMap((row) => Object.keys(argumentsOf(row))))].filter((slot) =>
+    rows.some((row) => argumentsOf(row)[slot]),
+  );
 
   function testCell({ outcome, input }) {
     const origin =

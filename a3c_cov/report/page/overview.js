@@ -21,7 +21,7 @@ function cards(functions, tests) {
       "conditions",
     ),
     mutants[1] > 0 && shareCard("Mutants killed", mutants, "mutants"),
-    card("Tests", number(tests), `from ${counted(executions, "execution")}`),
+    card("Tests", number(tests), `after a search of ${counted(executions, "execution")}`),
     card(
       "Findings",
       number(findings.length),
