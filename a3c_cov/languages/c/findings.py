@@ -1,12 +1,11 @@
 """Say where in the user's source a run went wrong."""
 
 import re
-import time
+import subprocess
 from pathlib import Path
 
 from a3c_cov.core.program import Module
 from a3c_cov.core.trace import Trace
-from a3c_cov.languages.c.build.compiler import run_compiler
 from a3c_cov.languages.c.wire import Fault
 
 _LOOK_UP_SECONDS = 5.0
@@ -41,7 +40,10 @@ class Locator:
         """Return the file and line of the instruction before an address, if they are known."""
         if address not in self._places:
             command = ["addr2line", "-s", "-e", str(self._program), hex(address - 1)]
-            done = run_compiler(command, self._program.parent, time.monotonic() + _LOOK_UP_SECONDS)
-            found = re.match(r"[^?<\n]+:\d+", done.output) if done.status == 0 else None
+            try:
+                said = subprocess.run(command, capture_output=True, timeout=_LOOK_UP_SECONDS).stdout
+            except (OSError, subprocess.TimeoutExpired):
+                said = b""
+            found = re.match(r"[^?<\n]+:\d+", said.decode(errors="replace"))
             self._places[address] = found[0] if found else ""
         return self._places[address]

@@ -77,7 +77,12 @@ def call_text(signature: Signature, numbers: Mapping[str, int], preconditions: l
         result = _stored(callee.type.target).declare("__a3c_result")
         copy = "__builtin_memcpy((void *)&__a3c_f->__a3c_result, &__a3c_r, sizeof __a3c_r);"
         call = f"__auto_type __a3c_r = {call} {copy}"
-    head: list[int | str] = [f"__a3c_thunk_{name}", f"sizeof({frame})", int(callee.type.variadic)]
+    head: list[int | str] = [
+        f"__a3c_thunk_{name}",
+        f"sizeof({frame})",
+        int(callee.type.variadic),
+        int(signature.foreign),
+    ]
     effects: list[int | str] = []
     for effect in callee.effects:
         slot = "__a3c_result" if effect.argument is None else parameters[effect.argument].name

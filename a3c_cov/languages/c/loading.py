@@ -90,7 +90,14 @@ class Loaded:
             plain_name(name): tuple(map(_as_source, texts))
             for name, texts in self._options.examples.items()
         }
-        known = Knowledge(self._survey, self.handles, self.stubs, frozenset(others), self._examples)
+        known = Knowledge(
+            self._survey,
+            self.handles,
+            self.stubs,
+            frozenset(others),
+            frozenset(self._linked.defined),
+            self._examples,
+        )
         signatures = Signatures(known, bool(library.ALLOCATORS & self._linked.needed))
         self.outline = Outline(
             self._path, known, signatures, wanted, self._unprobed, self._uncalled

@@ -144,6 +144,11 @@ class CType:
         return self.kind in (Kind.POINTER, Kind.ARRAY)
 
     @property
+    def is_shapeless(self) -> bool:
+        """It is `void`, or a struct whose definition is unknown."""
+        return self.kind is Kind.VOID or (self.is_record and not self.body.complete)
+
+    @property
     def is_callback(self) -> bool:
         """It points to a function."""
         return self.kind is Kind.POINTER and self.target.kind is Kind.FUNCTION

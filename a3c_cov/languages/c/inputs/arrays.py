@@ -53,10 +53,16 @@ def measured(
         (Items(placing, item, 0, most) if item else Chars(placing, Bytes(0, most), plain), 1.0)
     ]
     if placing.item.is_number and Use.WRITTEN in facts.uses and not item:
-        choices.append((Space(placing, longest), 0.5))
+        choices.append((Space(placing, longest, blank=True), 0.5))
     elif placing.item.is_number and 2 * notable > most:
-        choices.append((Space(placing, longest), 0.1))
+        choices.append((Space(placing, longest, blank=True), 0.1))
     return one_of(choices)
+
+
+def padded(placing: Placing, facts: Facts) -> Placing:
+    """Return a placing with as much room as the code is likely to need."""
+    guess = GUESSED_BYTES if placing.item.is_byte else GUESSED_ITEMS
+    return replace(placing, home=Home.GUESSED, minimum=max(guess, min(facts.items, _MAX_FIXED)))
 
 
 def unmeasured(placing: Placing, item: Shape | None, facts: Facts, declared: int | None) -> Shape:
@@ -65,21 +71,21 @@ def unmeasured(placing: Placing, item: Shape | None, facts: Facts, declared: int
     open_ended = bool(facts.uses & {Use.UNBOUNDED, Use.HIDDEN, Use.KEPT}) or not needed
     guess = GUESSED_ITEMS if item else GUESSED_BYTES
     room = needed if declared or not open_ended else max(needed, guess)
-    padded = replace(placing, home=Home.BLOCK if declared else Home.GUESSED, minimum=room)
+    roomy = replace(placing, home=Home.BLOCK if declared else Home.GUESSED, minimum=room)
     if placing.growth:
-        padded = replace(placing, home=Home.GUESSED, minimum=needed)
+        roomy = replace(placing, home=Home.GUESSED, minimum=needed)
     if not is_input(placing.item, facts):
-        return Space(padded)
+        return Space(roomy)
     if item:
         fewest = min(needed, _SMALL) if declared or not open_ended else min(needed, 1)
-        return Items(padded, item, fewest, min(max(room - placing.spare, 1), MAX_ITEMS))
+        return Items(roomy, item, fewest, min(max(room - placing.spare, 1), MAX_ITEMS))
     is_string = Use.STRING in facts.uses
     if not (is_string or placing.item.words == "char") or (declared and not is_string):
         most = min(room, MAX_BYTES)
-        return Chars(padded, Bytes(0 if open_ended and not declared else most, most))
+        return Chars(roomy, Bytes(0 if open_ended and not declared else most, most))
     plain = Use.FORMAT in facts.uses
     if Use.WRITTEN in facts.uses or declared or placing.growth:
         kind = Bytes(0, min(declared or max(room, guess), MAX_BYTES) - 1, textual=True)
-        return Chars(replace(padded, spare=1), kind, plain)
+        return Chars(replace(roomy, spare=1), kind, plain)
     exact = replace(placing, home=Home.BLOCK if is_string else Home.GUESSED, spare=1)
     return Chars(exact, Bytes(0, MAX_BYTES, textual=True), plain)

@@ -65,6 +65,7 @@ class Items(Shape):
 
     def make(self, value: Value, scene: Scene) -> Made:
         buffer = self._placing.place(len(value), scene)
+        scene.holder = None
         buffer.contents = [self._item.make(each, scene).object for each in value]
         return Made(buffer, buffer, len(value))
 
@@ -88,19 +89,23 @@ class Chars(Shape):
 
 
 class Space(Shape):
-    """Room for output: as many items as the search says up to `most`, or else a fixed number."""
+    """Room for output: as many items as the search says up to `most`, or else a fixed number.
 
-    def __init__(self, placing: Placing, most: int = 0) -> None:
+    Bytes are not zero unless it is `blank`.
+    """
+
+    def __init__(self, placing: Placing, most: int = 0, blank: bool = False) -> None:
         super().__init__(types.Int(0, most, samples=(min(most, 64),)) if most else None)
         self._placing = placing
+        self._fill = ord("~") if placing.item.is_byte and not blank else 0
 
     def row(self) -> Row:
-        return [Op.SPACE, *self._placing.row()]
+        return [Op.SPACE, *self._placing.row(), self._fill]
 
     def make(self, value: Value, scene: Scene) -> Made:
         buffer = self._placing.place(value or 0, scene)
-        if self._placing.item.is_byte:
-            buffer.contents = b""
+        if self._placing.item.is_byte and isinstance(buffer, Block):
+            buffer.contents, buffer.fill = b"", self._fill
         return Made(buffer, buffer, value or 0)
 
 

@@ -11,8 +11,18 @@ from a3c_cov.languages.c.inputs.usage import Place, Use
 #: Of the functions that linked files define, tests call at most this many.
 MAX_LINKED = 24
 
-_PREPARES = ("init", "reset", "setup", "create", "open", "start", "begin", "new", "make", "default")
-_RELEASES = ("free", "destroy", "close", "deinit", "release", "cleanup", "dispose", "teardown")
+_PREPARES = ("init", "setup", "create", "open", "start", "begin", "new", "make", "default")
+_RELEASES = (
+    "free",
+    "destroy",
+    "close",
+    "deinit",
+    "release",
+    "cleanup",
+    "dispose",
+    "teardown",
+    "uninit",
+)
 
 
 def _is_named(function: str, verbs: tuple[str, ...]) -> bool:
@@ -76,7 +86,12 @@ class Handles:
                     if effect.how is Leaves.RELEASED:
                         self.releasers.setdefault(effect.kind, name)
         outside = [name for name in self._types if name not in unit.own_functions]
-        users = [name for name in outside if self.numbers.keys() & self._taken(name)[:1]]
+        users = [
+            name
+            for name in outside
+            if self.numbers.keys() & self._taken(name)[:1]
+            and not self._types[name].parameters[0].type.target.const
+        ]
         #: Functions from elsewhere that make or change these objects.
         self.helpers = list(dict.fromkeys([*filter(self.effects.get, outside), *users]))[
             :MAX_LINKED
@@ -99,7 +114,7 @@ class Handles:
 
     def resolved(self, kind: CType, place: Place) -> CType:
         """Return the type that a `void *` is cast to. Any other type stays as it is."""
-        if kind.kind is not Kind.POINTER or kind.target.kind is not Kind.VOID:
+        if kind.kind is not Kind.POINTER or not kind.target.is_shapeless:
             return kind
         casts = self._survey.usage.of(place).casts
         usable = [each for each in casts if each.nameable and not each.is_callback]
@@ -159,6 +174,7 @@ class Handles:
             (n for n, each in enumerate(self._taken(name)) if each == self.kind_of(kind)), None
         )
         prepares = first and (_is_named(name, _PREPARES) or name in self.chosen.values())
-        if kind.target.is_record and (prepares or not (unknown or Use.READ in uses)):
+        fills = not (unknown or Use.READ in uses or self._survey.unit.is_static(name))
+        if kind.target.is_record and (prepares or fills):
             return Effect(Leaves.POINTER, self.kind_of(kind), position)
         return None

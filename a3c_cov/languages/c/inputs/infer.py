@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from a3c_cov.languages.c.front.ctype import BYTE, CHAR, INT, Body, CType, Kind, Member
 from a3c_cov.languages.c.inputs import arrays, shapes, stubs
-from a3c_cov.languages.c.inputs.buffers import Home, Into, Items, Placing
+from a3c_cov.languages.c.inputs.buffers import Home, Into, Items, Placing, Space
 from a3c_cov.languages.c.inputs.handles import Handles, type_names
 from a3c_cov.languages.c.inputs.objects import Output, Stub
 from a3c_cov.languages.c.inputs.relations import Sibling, Tie, relate, words
@@ -16,6 +16,8 @@ from a3c_cov.languages.c.inputs.usage import Facts, Place, Use
 
 #: Pointers within structs are followed this far, and until a function has this many shapes.
 MAX_DEPTH, MAX_SHAPES = 4, 400
+#: Where it is not known which members matter, this many are filled.
+MAX_MEMBERS = 24
 #: The longest script of a stub.
 MAX_TURNS = 16
 
@@ -36,6 +38,8 @@ class Knowledge:
     stubs: Stubs
     #: The names that nothing defines.
     missing: frozenset[str]
+    #: Those that linked files define.
+    linked: frozenset[str]
     #: The user's expressions, by `plain_name` of a type.
     examples: Mapping[str, tuple[str, ...]]
 
@@ -54,6 +58,8 @@ class Spot:
     owner: str = ""
     #: The most items that its length can tell of, if it has one.
     measured: int = 0
+    #: That may not be its length after all.
+    doubtful: bool = False
     #: The same for what it points to.
     inner_measured: int = 0
     #: The greatest constant that this length is compared with.
@@ -80,8 +86,9 @@ class Spot:
 class Inference:
     """Makes the shapes of one function's inputs. Members that it never reads stay zero."""
 
-    def __init__(self, knowledge: Knowledge, touches: Touches) -> None:
-        self._known, self._touches = knowledge, touches
+    def __init__(self, knowledge: Knowledge, touches: Touches, unseen: bool) -> None:
+        """The code of an `unseen` function is in another file, so it may read anything."""
+        self._known, self._touches, self._unseen = knowledge, touches, unseen
         self._usage, self._handles = knowledge.survey.usage, knowledge.handles
         self._records: dict[tuple[Body, bool], Shape] = {}
         self._open: list[Body] = []
@@ -107,7 +114,7 @@ class Inference:
                 spot = replace(spot, inner_measured=arrays.MAX_BYTES)
             elif each.measured:
                 lengths = (siblings[n] for n in siblings if (n.buffer, n.tie) == (each, Tie.LENGTH))
-                spot = self._measured(spot, next(lengths, None))
+                spot = self._measured(replace(spot, doubtful=each.doubtful), next(lengths, None))
             if each.buffer and each.buffer in positions:
                 self.stands_for[each.name] = each.buffer.name
                 built[each] = self._tied(spot, each.tie, positions[each.buffer])
@@ -268,8 +275,12 @@ class Inference:
     def _wanted(self, body: Body) -> set[Member]:
         """Return the members that are read; or if none is, the numbers, which may be copied."""
         members = body.named_members()
+        given_to = self._known.survey.given_to
+        takers = {name for each in self._open for name in given_to.get(each, ())}
+        if self._unseen or takers & self._touches.functions.keys() & self._known.linked:
+            return set(members[:MAX_MEMBERS])
         read = {each for each in members if each in self._touches.reads}
-        return read or {each for each in members[:16] if each.type.is_number}
+        return read or {each for each in members[:MAX_MEMBERS] if each.type.is_number}
 
     def _may_measure(self, member: Member, wanted: set[Member]) -> bool:
         """A buffer's length is kept true even for a function that never looks at it."""
@@ -325,7 +336,7 @@ class Inference:
             choices = [(self._single(spot, Shape()), 4.0)]
             if Use.READ in self._usage.of(spot.place).uses:
                 choices += [
-                    (Invented(self._pointee(spot), contrived=True), 1.0),
+                    (Invented(self._pointee(spot)), 3.0),
                     *((each, 0.5) for each, _ in made),
                 ]
         elif made and name in self._handles.chosen:
@@ -346,19 +357,17 @@ class Inference:
     def _link(self, spot: Spot) -> Choices:
         """Return the ways to fill a pointer to a struct that is itself being filled."""
         body = spot.type.target.body
+        record = self._records.get((body, True)) or self._records[body, False]
         choices: Choices = [(shapes.null(), 0.4)]
-        to_own = (
-            body is self._open[-1]
-            and spot.place.depth == 0
-            and isinstance(spot.place.owner, Member)
-        )
-        if to_own and _BACKWARDS & {*words(spot.name)}:
-            return [(shapes.Back(circular=False), 0.8), *choices]
-        record = self._records.get((body, False)) or self._records[body, True]
-        inner = self._buffer(spot, record) if self._is_array(spot) else self._single(spot, record)
-        choices.append((inner, 0.6))
-        if to_own and self._usage.of(spot.place).equals:
-            choices.append((Invented(shapes.Back(circular=True)), 0.1))
+        to_own = body is self._open[-1]
+        if not self._is_array(spot) and (not to_own or _BACKWARDS & {*words(spot.name)}):
+            return [(shapes.Back(record, circular=False), 0.8), *choices]
+        if self._is_array(spot) and not _tail_room(spot.type.target):
+            choices.append((self._buffer(spot, record), 0.6))
+        else:
+            choices.append((self._single(spot, record), 0.6))
+        if self._usage.of(spot.place).equals:
+            choices.append((Invented(shapes.Back(record, circular=True)), 0.1))
         return choices
 
     def _is_array(self, spot: Spot) -> bool:
@@ -371,8 +380,7 @@ class Inference:
             return shapes.Stream()
         facts, item = self._usage.of(spot.place), spot.type.target
         if item.kind is Kind.OPAQUE or (item.is_record and not item.body.complete):
-            anything = arrays.unmeasured(Placing(BYTE, "1"), None, Facts({Use.WRITTEN}), None)
-            return Invented(anything)
+            return Invented(Space(arrays.padded(Placing(BYTE, "1"), facts), blank=True))
         if item.kind is Kind.VOID:
             as_what = CHAR if Use.STRING in facts.uses else BYTE
             spot = replace(spot, type=replace(as_what, const=item.const).pointer())
@@ -416,7 +424,11 @@ class Inference:
             ends_in_null = Use.TESTED in self._usage.of(spot.place.inner()).uses
             placing = replace(placing, spare=int(ends_in_null or spot.name == "argv"))
         if spot.measured:
-            return arrays.measured(placing, item, facts, spot.measured, spot.notable)
+            exact = arrays.measured(placing, item, facts, spot.measured, spot.notable)
+            if not spot.doubtful:
+                return exact
+            roomy = arrays.measured(arrays.padded(placing, facts), item, facts, spot.measured)
+            return OneOf([(exact, 0.8), (roomy, 0.2)])
         if spot.leader is not None:
             expands = not item and Use.READ not in uses  # text that is escaped or encoded
             placing = replace(

@@ -67,6 +67,8 @@ class Block:
     text: bool = False
     #: Bytes past `sizeof(item)`, for the flexible array member of a single struct.
     extra: int = 0
+    #: What every byte starts as. Room for output is not zero, so that a missing terminator shows.
+    fill: int = 0
     #: The target passed it to `free` or `realloc`, so it must come from `malloc`.
     freed: bool = False
 

@@ -9,19 +9,23 @@ from a3c_cov.languages.c.inputs.usage import Place, Usage, Use
 
 #: Evidence of this much makes a number a buffer's length.
 _CONVINCING = 3
+#: With less than this, the pairing may well be wrong.
+_CERTAIN = 5
 
 _SIZE = re.compile(
     r"\w*(len|length|size|siz|sz|count|cnt|bytes|argc)\d?|n|nb|nr|nmemb|nelems?|nitems|num\w*|used"
 )
-_ROOM = re.compile(r"\w*(cap|capacity|alloc|allocated|alloced)|room|slots|max|max(len|size|count)")
+_ROOM = re.compile(r"\w*(cap|capacity|alloc|allocated|alloced)|room|slots|max(len|size|count)")
 _WHOLE = re.compile(r"\w*(size|sz)")
-_CAPACITY = re.compile(rf"{_ROOM.pattern}|max\w*|space|avail\w*|limit")
+_CAPACITY = re.compile(rf"{_ROOM.pattern}|space|avail\w*|limit")
 _POSITION = re.compile(
     r"[ijk]|lo|low|hi|high|start|from|to|first|last|begin|end|left|right|index|idx|pos|position"
     r"|offset|off|at|cursor|cur|head|tail|top|sp"
 )
 _END = re.compile(r"\w*(end|limit|stop|last)|e|ep|lim")
-_NO_LENGTH = re.compile(r"key|value|val|target|flags?|mode|type|kind|base|radix|seed|id|fd|width")
+_NO_LENGTH = re.compile(
+    r"key|value|val|target|flags?|mode|type|kind|base|radix|seed|id|fd|width|bits?|bitlen|mask|shift"
+)
 
 
 class Tie(Enum):
@@ -54,6 +58,8 @@ class Sibling:
     tie: Tie | None = None
     #: A length or an end pointer tells how long it is.
     measured: bool = False
+    #: The evidence for that is weak.
+    doubtful: bool = False
     #: That is true of what it points to: `char **cursor, char *end`.
     indirect: bool = False
 
@@ -87,12 +93,13 @@ def relate(siblings: list[Sibling], usage: Usage, are_members: bool) -> None:
     pairs = sorted((pair for pair in pairs if pair[0] >= _CONVINCING), key=lambda pair: -pair[0])
     # A struct's buffer is as long as its capacity, and any count beside that is what is in use.
     roomiest = [pair for sign in (_ROOM, _WHOLE) for pair in pairs if _says(sign, pair[2].name)]
-    for _, buffer, number in roomiest * are_members + pairs:
+    for evidence, buffer, number in roomiest * are_members + pairs:
         in_place = buffer.type.kind is Kind.ARRAY and buffer.type.length
         if in_place and _says(_CAPACITY, number.name):
             continue
         if not (buffer.measured or number.tie or _says(_POSITION, number.name)):
             number.buffer, number.tie, buffer.measured = buffer, Tie.LENGTH, True
+            buffer.doubtful = evidence < _CERTAIN
     for _, buffer, number in pairs:
         if not number.tie and are_members:
             number.buffer, number.tie = buffer, Tie.WITHIN
@@ -169,11 +176,11 @@ def _evidence(buffer: Sibling, number: Sibling, apart: int, usage: Usage) -> flo
     if _says(_POSITION, number.name) and not _says(_SIZE, number.name):
         return _CONVINCING * (bounded and is_member)
     score = 2.0 * bounded + {1: 1.25, -1: 1.0}.get(apart, 0.0) - 0.01 * abs(abs(apart) - 1)
-    if _says(_SIZE, number.name) or _says(_CAPACITY, number.name):
+    if _NO_LENGTH.fullmatch("".join(words(number.name)[-1:])):
+        score -= 2
+    elif _says(_SIZE, number.name) or _says(_CAPACITY, number.name) or number.name == "max":
         score += 1.1 * (is_member and 1 < abs(apart) <= 3 and buffer.type.kind is Kind.POINTER)
         score += 2 + (Use.INDEXED in facts.uses and not facts.indexes and apart > 1)
-    elif _says(_NO_LENGTH, number.name):
-        score -= 2
     elif "size_t" in number.type.alias or Use.COUNTED in usage.of(number.place).uses:
         score += 1.75
     stem = buffer.name.lower().rstrip("s_") or buffer.name

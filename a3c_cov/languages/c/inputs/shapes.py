@@ -85,8 +85,8 @@ class Scene:
     freed: Iterator[bool]
     call: objects.Call = field(default_factory=lambda: objects.Call(0))
     frames: list[Frame] = field(default_factory=list)
-    #: The blocks whose single item is being built.
-    holders: list[Block] = field(default_factory=list)
+    #: The block whose single item is about to be built.
+    holder: Block | None = None
     tail_bytes: int = 0
 
     def sibling(self, index: int) -> Made:
@@ -215,7 +215,7 @@ class Record(Shape):
 
     def make_parts(self, value: Value, scene: Scene) -> list[Object]:
         """Describe each part."""
-        frame = Frame(self, [], scene.holders[-1] if scene.holders else None)
+        frame, scene.holder = Frame(self, [], scene.holder), None
         scene.frames.append(frame)
         for part, each in zip(self.parts, value, strict=True):
             frame.parts.append(part.shape.make(each, scene))
@@ -297,10 +297,9 @@ class Pointer(Wrapper):
 
     def make(self, value: Value, scene: Scene) -> Made:
         block = Block(self._item, 1, [], single=True, freed=next(scene.freed))
-        scene.holders.append(block)
-        scene.tail_bytes = 0
+        scene.holder, scene.tail_bytes = block, 0
         made = self.inner.make(value, scene)
-        scene.holders.pop()
+        scene.holder = None
         if not isinstance(made.object, Zero):
             block.contents = [made.object]
         block.extra = scene.tail_bytes if self._tail_room else 0
@@ -308,20 +307,21 @@ class Pointer(Wrapper):
 
 
 class Back(Shape):
-    """A node's link to the node that holds it. The first node has none, or links to itself."""
+    """A link to the nearest `record` that holds this one, if there is any.
 
-    def __init__(self, circular: bool) -> None:
+    Failing that, a `circular` link leads to the record that it is in.
+    """
+
+    def __init__(self, record: Shape, circular: bool) -> None:
         super().__init__()
-        self._circular = circular
+        self._record, self._circular = record, circular
 
     def row(self) -> Row:
-        return [Op.BACK, int(self._circular)]
+        return [Op.BACK, self._record, int(self._circular)]
 
     def make(self, value: Value, scene: Scene) -> Made:
-        own, outer = scene.frames[-1], scene.frames[-2]
-        holder = (
-            outer.holder if outer.shape is own.shape else own.holder if self._circular else None
-        )
+        frames = [*reversed(scene.frames[:-1]), *scene.frames[-1:] * self._circular]
+        holder = next((each.holder for each in frames if each.shape is self._record), None)
         return Made(objects.Into(holder, 0) if holder else Zero())
 
 

@@ -18,7 +18,7 @@ from a3c_cov.languages.c.target import Callee
 
 #: The name of the input that makes an allocation fail.
 ALLOCATION = "malloc"
-MAX_GLOBALS, MAX_SCRIPTS, MAX_VARIABLE_ARGUMENTS, LATEST_FAILURE = 32, 24, 6, 32
+MAX_GLOBALS, MAX_SCRIPTS, MAX_VARIABLE_ARGUMENTS, LATEST_FAILURE = 32, 24, 6, 16
 
 
 class UnsupportedError(Exception):
@@ -60,6 +60,8 @@ class Signature:
     positions: list[int]
     #: The buffer that each length or end pointer stands for, by name.
     stands_for: dict[str, str]
+    #: Another file defines it, so its faults are not this file's findings.
+    foreign: bool
 
     def call(self, function: int, value: Value, scene: Scene) -> objects.Call:
         """Describe the call that the child makes for a value."""
@@ -101,7 +103,7 @@ class Signatures:
             Use.KEPT in survey.usage.of(each).uses and m.type.is_address
             for each, m in zip(places, members, strict=True)
         )
-        inference = Inference(self._known, survey.whole if keeps else touches)
+        inference = Inference(self._known, survey.whole if keeps else touches, not definition)
         prepared = {each.argument for each in effects if each.how is Leaves.POINTER}
         spots = [
             Spot(member.name, member.type, place, prepared=n in prepared)
@@ -114,7 +116,13 @@ class Signatures:
             parts.append(Part("", "0", Invented(Shape())))  # its callers may never pass these
         writes = tuple(each.name for each in touches.writes if self._is_variable(each))
         callee = Callee(name, replace(kind, parameters=members), effects, writes)
-        return Signature(callee, shapes.Record(VOID, parts), positions, inference.stands_for)
+        return Signature(
+            callee,
+            shapes.Record(VOID, parts),
+            positions,
+            inference.stands_for,
+            name not in survey.unit.own_functions,
+        )
 
     def _arguments(
         self, function: str, spots: list[Spot], inference: Inference, variadic: Touches | None

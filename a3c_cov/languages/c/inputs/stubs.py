@@ -66,7 +66,9 @@ class Stubs:
             for n, each in enumerate(kind.parameters)
         )
         stub = Stub(name, replace(kind, parameters=parameters, alias=""), missing)
-        sizes = tuple(n for n, each in enumerate(parameters) if each.type.bits == 64)
+        sizes = tuple(
+            n for n, each in enumerate(parameters) if each.type.is_integer and each.type.bits >= 32
+        )
         if kind.target.kind is Kind.POINTER and kind.target.target.kind is Kind.VOID:
             resizes = "realloc" in role.lower()
             stub.allocates = sizes[-2:] if _ALLOCATOR.search(role) and not resizes else ()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pycparser import c_ast
 
 from a3c_cov.languages.c.front.code import COMPARISONS, arguments, uncast, walk
-from a3c_cov.languages.c.front.ctype import CType, Kind, Member
+from a3c_cov.languages.c.front.ctype import Body, CType, Kind, Member
 from a3c_cov.languages.c.front.scope import Role, Symbol
 from a3c_cov.languages.c.front.syntax import Node
 from a3c_cov.languages.c.front.unit import Definition, Unit
@@ -53,6 +53,8 @@ class Survey:
         self.results: dict[str, CType] = {}
         #: The functions whose addresses are taken.
         self.addressed: set[str] = set()
+        #: The functions, of those whose code is unknown, that are given each struct.
+        self.given_to: defaultdict[Body, set[str]] = defaultdict(set)
         self._closures: dict[str, Touches] = {}
         self._helper_tokens = 0
         self._queue = dict.fromkeys(unit.own_functions)
@@ -99,6 +101,7 @@ class _Reader:
         #: Expressions that are changed, or whose address is taken; and those only stored in.
         self._changed: set[Node] = set()
         self._overwritten: set[Node] = set()
+        self._asserted: set[Node] = set()
         self._called: set[Node] = set()
         for node in walk(definition.node.body):
             self._read(node)
@@ -165,6 +168,9 @@ class _Reader:
             case c_ast.FuncCall():
                 self._call(node)
             case c_ast.If() | c_ast.While() | c_ast.DoWhile() | c_ast.For() | c_ast.TernaryOp():
+                arms = [getattr(node, arm, None) for arm in ("iftrue", "iffalse")]
+                if any(code.callee(arm).startswith("__assert") for arm in arms):
+                    self._asserted.update(walk(node.cond))
                 self._test(node.cond)
 
     def _name(self, node: Node) -> None:
@@ -253,9 +259,9 @@ class _Reader:
     def _move(self, value: Node, destinations: list[Place], kind: CType) -> None:
         """Record that a value becomes a `kind`, and is stored in some places."""
         given = self._code.type_of(value)
-        converts = given.is_address and kind.is_address and given.target.kind is Kind.VOID
+        converts = given.is_address and kind.is_address and given.target.is_shapeless
         for source in self._places(value):
-            if converts and kind.target.kind is not Kind.VOID:
+            if converts and not kind.target.is_shapeless:
                 self._usage.direct[source].casts.append(kind)
             for destination in destinations:
                 self._usage.flow(source, destination)
@@ -265,7 +271,7 @@ class _Reader:
                     self._usage.direct[destination].functions.append(source.owner.name)
 
     def _test(self, node: Node) -> None:
-        if node is None:
+        if node is None or node in self._asserted:
             return
         node = uncast(node)
         if self._code.callee(node) == "__builtin_expect":
@@ -312,6 +318,7 @@ class _Reader:
         else:
             for argument in given:
                 self._usage.note(self._places(argument), Use.HIDDEN)
+                self._survey.given_to[code.type_of(argument).target.body].add(name)
             for argument, formal in zip(given, formals, strict=False):
                 self._move(argument, [], formal.type)
 

@@ -19,7 +19,7 @@ typedef void setter(void *at, long long value);
 /* A function's table starts with this. */
 struct callee {
     void (*thunk)(void *frame);
-    word frame_size, variadic, arguments, effect_count;
+    word frame_size, variadic, foreign, arguments, effect_count;
     struct { word how, kind, offset; } effects[];
 };
 
@@ -34,7 +34,7 @@ struct extent {
 };
 
 struct record {
-    u8 *start;
+    u8 *holder; /* its address, if it has a block to itself */
     const word *row;
     struct extent *fields;
     const struct record *outer;
@@ -47,6 +47,7 @@ struct object {
 
 static struct {
     const word *table;
+    u8 *holder;
     u64 tail_bytes;
     u32 object_count, use_count, argument_count, arguments_taken;
     bool variadic;
@@ -102,7 +103,8 @@ static void build_record(const word *row, u8 *at, const struct record *outer)
 {
     u32 count = take_length();
     struct extent fields[count + 1];
-    struct record record = {at, row, fields, outer};
+    struct record record = {test.holder, row, fields, outer};
+    test.holder = NULL;
     for (u32 i = 0; i < count; i++)
         fields[i] = build(row[3 + 2 * i], at + row[2 + 2 * i], &record);
 }
@@ -113,10 +115,12 @@ static struct extent build_buffer(const word *row, u8 *at, const struct record *
     word last = row[1 + sizeof *placing / sizeof(word)];
     u64 count = row[0] == SPACE ? take_integer() : take_length();
     u8 *start = at;
+    test.holder = NULL;
     if (placing->home < IN_PLACE) {
         u64 led = placing->growth ? record->fields[placing->leader].count * placing->growth : 0;
         u64 room = MAX(MAX(count, led) + placing->spare, placing->minimum);
-        start = allocate(room * placing->stride, 64, placing->home ? GUESSED : INPUT, 0, 0);
+        start = allocate(room * placing->stride, 64, placing->home ? GUESSED : INPUT,
+                         row[0] == SPACE ? last : 0, 0);
         store_pointer(at, start);
     }
     for (u32 i = 0; row[0] == ITEMS && i < count; i++)
@@ -138,11 +142,21 @@ static struct extent build_object(const word *row, u8 *at, const struct record *
     u8 *start = allocate(row[1] + row[2], 64, INPUT, 0, 0);
     struct block *block = &heap.blocks[heap.count - 1];
     store_pointer(at, start);
-    test.tail_bytes = 0;
+    test.holder = start, test.tail_bytes = 0;
     struct extent inner = build(row[3], start, record);
+    test.holder = NULL;
     if (row[2])
         shrink(block, row[1] + test.tail_bytes);
     return inner.start ? inner : (struct extent){start, 1};
+}
+
+static u8 *find_holder(const word *row, const struct record *record)
+{
+    const word *wanted = test.table + row[1];
+    for (const struct record *outer = record->outer; outer; outer = outer->outer)
+        if (outer->row == wanted)
+            return outer->holder;
+    return row[2] && record->row == wanted ? record->holder : NULL;
 }
 
 static bool is_alive(const struct object *object)
@@ -234,8 +248,7 @@ static struct extent build(word shape, u8 *at, const struct record *record)
     }
     case BACK:
         take_length();
-        if (record->outer->row == record->row || row[1])
-            store_pointer(at, record->outer->row == record->row ? record->outer->start : record->start);
+        store_pointer(at, find_holder(row, record));
         break;
     case HANDLE:
         return use_handle(row, at);
@@ -308,7 +321,9 @@ static void make_calls(void)
         test.variadic = callee->variadic;
         build(callee->arguments, frame, NULL);
         test.failures[run.calls++] = 1;
+        run.excused = callee->foreign;
         enter_target(callee, frame);
+        run.excused = false;
         test.failures[run.calls - 1] = heap.failures - failures;
         for (u32 i = 0; i < callee->effect_count; i++)
             apply_effect(callee->effects[i].how, callee->effects[i].kind,
@@ -324,10 +339,10 @@ static void run_test(const u8 *values, u64 step_limit, int tick_limit)
     restore_statics();
     empty_heap();
     start_recording();
-    cursor = values;
+    cursor = values, test.holder = NULL;
     test.object_count = test.use_count = 0;
     run.status = RETURNED, run.calls = run.steps = run.ticks = run.pc = 0, run.last_site = -1;
-    run.invented = run.contrived = false, run.step_limit = step_limit, run.tick_limit = tick_limit;
+    run.invented = run.contrived = run.excused = false, run.step_limit = step_limit, run.tick_limit = tick_limit;
     if (!_setjmp(way_out))
         make_calls();
     tidy_stack((uintptr_t)__builtin_frame_address(0));

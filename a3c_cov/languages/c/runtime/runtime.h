@@ -36,12 +36,12 @@ static struct {
     bool active;     /* control is in the target */
     bool invented;   /* it was given a state that its callers may never give it */
     bool contrived;  /* that state bypassed a constructor */
+    bool excused;    /* it failed a precondition, or is in a call of another file */
     bool tainted;    /* this process cannot be trusted with another test */
     bool used_files;
     bool strict;
     enum status status;
     u32 serial, calls;
-    u32 refused;     /* the serial of the last test that failed a precondition */
     int last_site, ticks, tick_limit;
     u64 steps, step_limit;
     uintptr_t pc;
@@ -135,7 +135,7 @@ static inline u64 take64(const u8 **from)
 static inline bool is_our_doing(void)
 {
     bool on_purpose = run.status == BLOCKED || run.status == EXITED || !strcmp(run.kind, "abort");
-    return run.refused == run.serial || (run.invented && run.status > WAIVED && !on_purpose);
+    return run.status > WAIVED && (run.excused || (run.invented && !on_purpose));
 }
 
 /* faults.c. `note_fault` lets the target go on; `fault` and `leave_target` end the test. */

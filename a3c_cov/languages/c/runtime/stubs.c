@@ -31,6 +31,6 @@ void __a3c_never_returns(const char *name)
 
 void __a3c_refuse(const char *reason)
 {
-    run.refused = run.serial;
+    run.excused = true;
     fault(BLOCKED, 0, "refused", "%s", reason);
 }
