@@ -30,7 +30,10 @@ _CHARACTERS = "abcxzABZ0001259    \n\n\t\r..,,--__::/" + _ALPHABETS[-1]
 _SEPARATORS = (" ", " ", ",", ".", "-", ":", "/", "\n", "=", "_", ", ", ";", "\n\n", "\r\n")
 _ODD = ("", " ", "a", "0", "A", "\n", "-1", "1.5", "a b", " a ", "\u00e9", "\u4e2d", "\x00", "\t")
 #: One character of each class that code tells apart: accents, marks, scripts, digits, widths.
-_UNUSUAL = "\x00\x1b\x7f\xa0\xb2\xdf\xe9\u0301\u03b1\u05d0\u0627\u0661\u200b\u2028\u3042\u4e2d\uff21\U0001f600"
+_UNUSUAL = (
+    "\x00\x1b\x7f\xa0\xb2\xdf\xe9\u0301\u03b1\u05d0\u0627\u0661\u200b\u2028\u3042\u4e2d\uff21"
+    "\U0001f600"
+)
 _TOKEN = re.compile(r"[0-9]+|[A-Za-z]+|\s+|.", re.DOTALL)
 _NUMBER = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]{1,18})?|[0-9]{1,18}")
 
