@@ -56,6 +56,17 @@ SOURCE = """
         if SETTINGS.exists():
             SETTINGS.unlink()
 
+    class Remote:
+        def __init__(self, port: int):
+            self.port = port
+        @property
+        def answer(self):
+            return input()
+        @property
+        def endless(self):
+            while True:
+                pass
+
     def under_pytest(n: int):
         return "_pytest" in os.sys.modules
 
@@ -86,6 +97,7 @@ CALLS = [
     ("tidy", False),
     ("tidy", True),
     ("reset", True),
+    ("Remote.__init__", 80),
     ("under_pytest", 0),
     ("dies_under_pytest", 0),
 ]
@@ -129,6 +141,12 @@ def test_seeded_draws_and_restored_state_are_asserted_exactly(written):
 
 def test_files_that_a_test_leaves_are_asserted(written):
     assert expected(written, "save", "x").endswith('(tmp_path / "notes").read_bytes() == b"x"')
+
+
+def test_an_unruly_property_costs_only_its_own_assertion(written):
+    assert (
+        expected(written, "Remote.__init__", 80) == "remote = Remote(80); assert remote.port == 80"
+    )
 
 
 def test_a_test_that_fails_its_final_run_is_weakened_or_left_out(written):

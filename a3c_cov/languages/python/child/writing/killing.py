@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import gc
 import marshal
 import time
 from typing import Any
@@ -59,6 +60,7 @@ def kills(
     """
     stage: Stage = session.notes["stage"]
     mutants: Mutants = session.notes["mutants"]
+    gc.freeze()  # a long collection in the middle of a run would pass for a hang
     # Unlike the values themselves, these bytes tell 0.0 from -0.0.
     keys = {index: marshal.dumps(test, 2) for index, test in tests.items()}
     found: dict[int, int | None] = {}
@@ -76,7 +78,7 @@ def kills(
                 continue
             session.progress[1] = 2 * index + 1
             with mutants.applied(mutant):
-                changed = stage.run(baseline.test, baseline.seconds)
+                changed = stage.run(baseline.test, mutant_seconds=baseline.seconds)
             session.progress[1] = 2 * index
             if baseline.is_broken_by(changed):
                 killer = index

@@ -7,7 +7,6 @@ import functools
 import re
 import types
 from collections.abc import Iterator, Mapping, Sequence, Set
-from itertools import islice
 from typing import Any, Callable
 
 from ..source import is_name
@@ -19,6 +18,8 @@ from .facts import EQUAL, ITEMS, NUMBER, OBJECT, PAIRS, SAME, TEXT, Fact
 MAX_ITEMS, MAX_TEXT, MAX_BITS = 40, 1200, 1 << 15
 #: Bounds on one description: its facts, its nesting, and that of objects within objects.
 MAX_FACTS, MAX_DEPTH, MAX_OBJECTS = 400, 12, 3
+#: An iterable that gives this many items may never stop.
+ENDLESS = 1000
 
 _ADDRESS = re.compile(r"\bat 0x[0-9a-fA-F]{6,}|\b0x7f[0-9a-f]{10}\b")
 _PLAIN = (str, bytes, int, float)
@@ -169,7 +170,7 @@ class Camera:
             # Iterating over what is no container mostly gives its attributes again.
             sized = hasattr(cls, "__len__") and not hasattr(cls, "_fields")
             if not accessors or sized or not hasattr(cls, "__iter__"):
-                accessors += _views(value, cls, outermost=len(self._open) == 1)
+                accessors += self._views(value, cls)
             if not accessors or issubclass(cls, BaseException):
                 accessors += _wording(cls, own)
             if own and len(self._open) == 1 and "__bool__" in vars(cls):
@@ -196,29 +197,28 @@ class Camera:
             parts = [part for part in parts if part[1] != _CALLABLE]
         return (OBJECT, self.kind(type(value)), (maker, tuple(parts)))
 
-
-def _views(value: Any, cls: Any, outermost: bool) -> list[str]:
-    """Return accessors for what an object holds, besides attributes."""
-    if found := standard.accessors(cls):
-        return list(found)
-    if issubclass(cls, enum.Enum):
-        return ["$0.value"]
-    for base in _PLAIN:
-        if issubclass(cls, base):
-            return [f"{base.__name__}($0)"]
-    if issubclass(cls, tuple):
-        return ["tuple($0)"]
-    if issubclass(cls, Iterator) or not hasattr(cls, "__iter__"):
-        return ["len($0)"] if hasattr(cls, "__len__") and outermost else []
-    try:
-        count = sum(1 for _ in islice(value, 1000))
-    except Exception:
-        return []
-    if count == 1000:
-        return ["list(${itertools:islice}($0, 8))"]
-    if issubclass(cls, Mapping):
-        return ["dict($0.items())"]
-    return ["set($0)" if issubclass(cls, Set) else "list($0)"]
+    def _views(self, value: Any, cls: Any) -> list[str]:
+        """Return accessors for what an object holds, besides attributes."""
+        if found := standard.accessors(cls):
+            return list(found)
+        if issubclass(cls, enum.Enum):
+            return ["$0.value"]
+        for base in _PLAIN:
+            if issubclass(cls, base):
+                return [f"{base.__name__}($0)"]
+        if issubclass(cls, tuple):
+            return ["tuple($0)"]
+        if issubclass(cls, Iterator) or not hasattr(cls, "__iter__"):
+            return ["len($0)"] if hasattr(cls, "__len__") and len(self._open) == 1 else []
+        try:
+            count = len(self._evaluate(f"list(${{itertools:islice}}($0, {ENDLESS}))", value))
+        except Exception:
+            return []
+        if count == ENDLESS:
+            return ["list(${itertools:islice}($0, 8))"]
+        if issubclass(cls, Mapping):
+            return ["dict($0.items())"]
+        return ["set($0)" if issubclass(cls, Set) else "list($0)"]
 
 
 def _wording(cls: Any, own: bool) -> list[str]:

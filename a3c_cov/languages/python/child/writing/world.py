@@ -8,6 +8,7 @@ import contextlib
 import datetime
 import gc
 import os
+import pathlib
 import random
 import sys
 import time
@@ -68,6 +69,8 @@ class World:
         self._wrap(os, "getcwd", self._noting(facts.FOLDER))
         for name in ("stat", "lstat", "access"):
             self._wrap(os, name, self._look_at)
+        if sys.version_info < (3, 11):  # `pathlib` holds on to the real `os.stat`
+            self._wrap(vars(pathlib)["_NormalAccessor"], "stat", self._look_at)
         sys.addaudithook(self._audit)
         setattr(builtins, _TURN, self._turn)
 

@@ -1,0 +1,131 @@
+"""Write down the facts about a test that has just run."""
+
+from __future__ import annotations
+
+import dis
+import os
+import sys
+from typing import Any, Callable
+
+from ..loading import Location, project_prefix
+from ..session import Session
+from ..symbols import Symbols
+from . import facts
+from .capture import Capture
+from .facts import Fact
+from .script import Script
+from .snapshot import Camera
+from .templates import constant
+
+#: Files that a test leaves are asserted if they are this few, and this small.
+MAX_FILES, MAX_FILE_BYTES = 3, 2000
+#: An earlier call's result is asserted if its description is no longer than this.
+MAX_ASIDE = 300
+
+_RAISE = dis.opmap["RAISE_VARARGS"]
+
+
+class Run:
+    """A test under way."""
+
+    def __init__(self, script: Script) -> None:
+        self.script = script
+        #: The object in each slot so far.
+        self.values: list[Any] = []
+        #: Slots whose objects a call may change.
+        self.watched: list[int] = []
+        self.facts: dict[str, Fact] = {}
+        self.error: BaseException | None = None
+        self.capture = Capture()
+
+
+class Witness:
+    """Adds to a run's `facts`. `look` evaluates a template over one value."""
+
+    def __init__(self, session: Session, folder: str, look: Callable[[str, Any], Any]) -> None:
+        location = Location(*session.plan["location"])
+        self._folder = folder
+        self._look = look
+        self._project = project_prefix(location)
+        places = session.plan["state"]["places"]
+        self._globals = [f"{owner}.{name}" for owner, name, _ in places if name[0] != "_"]
+        with open(location.path, "rb") as file:
+            self._warns = b"warn" in file.read()
+        local = [x for x in (os.path.dirname(folder), location.root) if x.count(os.sep) > 1]
+        self._camera = Camera(Symbols(session.module, location.name), look, self._is_own, local)
+
+    def aside(self, run: Run, slot: int) -> None:
+        """Note an earlier call's result if it is plain. No code runs that might affect the test."""
+        fact = self._camera.take(run.values[slot], {}, passive=True)
+        plain = fact != facts.NONE and fact[0] not in (facts.OBJECT, facts.VAGUE)
+        if plain and len(repr(fact)) <= MAX_ASIDE:
+            run.facts[f"${slot}"] = fact
+
+    def ending(self, run: Run) -> None:
+        """Note the output, the outcome, and the state of all that the test can reach."""
+        take, found = self._camera.take, run.facts
+        outputs = zip(
+            (facts.OUT, facts.ERR, facts.LOGGED), (*run.capture.take(), run.capture.messages)
+        )
+        found.update({subject: take(output, {}) for subject, output in outputs if output})
+        warned = [x.category for x in run.capture.warnings if self._is_own_warning(x)]
+        named = {id(run.values[slot]): slot for slot in reversed(run.watched)}
+        if run.error is not None:
+            found[facts.ERROR] = self._error(run.error)
+        elif run.script.steps and len(run.values) == len(run.script.slots):
+            slot, statement = run.script.steps[-1]
+            if not statement:
+                found[f"${slot}"] = take(run.values[slot], named)
+            if warned and (kind := self._camera.kind(warned[0]))[0] != facts.LOCAL:
+                found[facts.WARNING] = facts.vague(kind)
+        for slot in run.watched:
+            others = {key: other for key, other in named.items() if other != slot}
+            found[f"${slot}"] = take(run.values[slot], others)
+        for template in self._globals:
+            found[template] = take(self._look(template, None), named)
+
+    def files(self, run: Run) -> None:
+        """Note what the test has left in its folder."""
+        entries = sorted(os.scandir(self._folder), key=lambda entry: entry.name)
+        for entry in entries if len(entries) <= MAX_FILES else ():
+            path = f"(tmp_path / {constant(entry.name)})"
+            if entry.is_dir(follow_symlinks=False):
+                run.facts[f"{path}.is_dir()"] = self._camera.take(True, {})
+            elif entry.is_file(follow_symlinks=False) and entry.stat().st_size <= MAX_FILE_BYTES:
+                with open(entry.path, "rb") as file:
+                    run.facts[f"{path}.read_bytes()"] = self._camera.take(file.read(), {})
+
+    def is_deliberate(self, error: BaseException) -> bool:
+        """Tell whether a `raise` in the project's own code made an exception."""
+        traceback = error.__traceback__
+        while traceback and traceback.tb_next:
+            traceback = traceback.tb_next
+        if traceback is None:
+            return False
+        code = traceback.tb_frame.f_code
+        own = code.co_filename.startswith(self._project)
+        return own and code.co_code[traceback.tb_lasti] == _RAISE
+
+    def _error(self, error: Any) -> Fact:
+        """Describe an exception. Python's own messages change between versions, so leave those."""
+        take, cls = self._camera.take, type(error)
+        base = next(x for x in cls.__mro__ if self._camera.kind(x)[0] != facts.LOCAL)
+        parts: tuple[Any, ...] = ()
+        if self.is_deliberate(error):
+            form, _, content = take(error, {})
+            parts = content[1] if form == facts.OBJECT else ()
+            if hasattr(error, "__notes__"):
+                parts += (("$0.__notes__", take(error.__notes__, {})),)
+        if base is not cls:
+            parts += (("type($0).__name__", take(cls.__name__, {})),)
+        return (facts.OBJECT, self._camera.kind(base), ("", parts))
+
+    def _is_own(self, cls: type) -> bool:
+        file = getattr(sys.modules.get(cls.__module__), "__file__", None) or ""
+        return cls.__module__ == "tests" or file.startswith(self._project)
+
+    def _is_own_warning(self, warning: Any) -> bool:
+        """Those of the interpreter and of other libraries come and go with their versions."""
+        # A `stacklevel` may lay it at the door of the test, or of what runs the test.
+        blamed = warning.filename.startswith((self._project, "<", os.path.dirname(__file__)))
+        return self._warns and blamed and not issubclass(warning.category, ResourceWarning)
