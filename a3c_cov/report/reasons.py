@@ -22,6 +22,7 @@ _RELATIONS = {
     SiteKind.SUFFIX: "{} against the suffix {}",
     SiteKind.CASE: "{} against the label {}",
 }
+_NO_TURN = "the budget ran out before its turn came"
 _ADVICE = "examples or a factory in pyproject.toml may help"
 _MAX_CALL = 120
 _MAX_DETAIL = 240
@@ -104,8 +105,12 @@ class Reasons:
         """Say how much the search tried in a site's function, and why it ended."""
         campaign = self._evidence.campaign
         effort = campaign.efforts.get(site.function)
-        tried = counted(effort.executions if effort else 0, "execution")
-        if self._is_done and (effort is None or campaign.left(site.function) > 0):
+        if effort is None:
+            return "no test can call its function directly"
+        if not effort.executions:
+            return _NO_TURN
+        tried = counted(effort.executions, "execution")
+        if self._is_done and campaign.left(site.function) > 0:
             return f"the search stopped making progress after {tried}"
         return f"the budget ran out after {tried}"
 
@@ -130,7 +135,7 @@ class Reasons:
             callers = ", and no caller led to it" if effort and effort.executions else ""
             return Reason("unbuildable", cause + callers)
         if not (effort and effort.executions):
-            return Reason("budget", "the budget ran out before its turn came")
+            return Reason("budget", _NO_TURN)
         if failure := self.failure(site.function):
             return Reason("fault", failure)
         return Reason("unbuildable", self._turned_away(site.function, effort.executions))

@@ -1,5 +1,6 @@
 """The table and the closing lines that a command prints."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TextIO
@@ -81,10 +82,7 @@ def _cell(count: Count, width: int) -> Text:
 
 def _sections(result: Result) -> Iterator[Text]:
     pairs, files = list(result.each_function()), result.files
-    yield from _section(
-        "Skipped, or failing on every call",
-        [f"{_place(file, f.line)} {f.name}: {f.reason}" for file, f in pairs if f.reason],
-    )
+    yield from _section("Skipped, or failing on every call", list(_troubles(result)))
     yield from _section("Not covered", [line for pair in pairs for line in _gaps(*pair)])
     yield from _section(
         "Findings",
@@ -106,6 +104,17 @@ def _sections(result: Result) -> Iterator[Text]:
     yield from _section("Notes", [*result.notes, *notes])
     errors = [file.error for file in files if file.error]
     yield from _section("Files not tested", errors, limit=None)
+
+
+def _troubles(result: Result) -> Iterator[str]:
+    """Yield each reason that functions have once, with the first of them."""
+    names: dict[str, list[str]] = defaultdict(list)
+    for file, function in result.each_function():
+        if function.reason:
+            names[function.reason].append(f"{_place(file, function.line)} {function.name}")
+    for reason, (first, *others) in names.items():
+        more = f" and {counted(len(others), 'other')}" if others else ""
+        yield f"{first}{more}: {reason}"
 
 
 def _gaps(file: FileResult, function: FunctionResult) -> Iterator[str]:

@@ -59,6 +59,17 @@ def test_table_has_a_row_for_each_function_and_says_where_the_files_went(result)
     assert lines[-2:] == ["Report: generated_tests/report.html", "Failed: too little"]
 
 
+def test_a_reason_that_many_functions_share_is_printed_once(result):
+    result.files[0].functions += [result.functions[1]] * 30
+    assert sum(line.startswith("dock.py:8 send and 30 others: ") for line in printed(result)) == 1
+
+
+def test_a_missing_pair_is_printed_when_its_branches_are_covered(result):
+    express = result.functions[0].decisions[0].conditions[1]
+    express.pair, express.reason = None, "its pair needs more"
+    assert "dock.py:2 MC/DC of `express`: its pair needs more" in printed(result)
+
+
 def test_the_targets_text_cannot_drive_the_terminal(result):
     result.functions[0].findings = [Finding("crash", "ship('é')", "\x1b[2J[red]\ud800\nTotal")]
     assert r"crash: ship('\xe9'): \x1b[2J[red]\ud800\nTotal" in printed(result, "ascii")

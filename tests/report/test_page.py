@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from a3c_cov.report import html
-from a3c_cov.report.result import Change, Count, Finding, Survivor
+from a3c_cov.report.result import Change, Count, Finding, Result, Survivor
 
 MARKUP = "</script><!--<img src=x onerror=alert(1)>&amp;\"'`{{7*7}}"
 
@@ -92,6 +92,12 @@ def test_two_thousand_functions_sort_and_filter(visit, result):
     page.fill("input", "")
     page.locator("section", has=table).locator(".more button").press("Enter")
     assert table.locator("tbody tr").count() == 2000
+
+
+def test_a_run_with_nothing_to_test_has_a_page(visit):
+    page = visit(Result(notes=["no function has changed"], failed_gates=["too little"]))
+    assert page.inner_text(".alert") == "Failed: too little"
+    assert page.inner_text("li") == "no function has changed"
 
 
 def test_the_theme_follows_the_system_and_can_be_switched(visit, result):
