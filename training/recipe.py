@@ -19,6 +19,8 @@ from training import data, sets, validate
 #: The learning rate falls in a straight line to this share of its first value.
 _LAST_RATE = 0.1
 _SAVE_SECONDS = 30
+#: One for each training file, at about 20 MB each.
+_CHILDREN = 200
 
 
 def train(
@@ -75,7 +77,7 @@ def main() -> None:
     with plain_errors():
         if not (work / "validation" / "manifest.json").exists():
             data.write(work, sets.GENERATED_FILES, seed=1)
-        plan = Plan(work / "run", options.workers, options.seed, own=False)
+        plan = Plan(work / "run", options.workers, options.seed, own=False, children=_CHILDREN)
         with sets.loaded(sets.entries(work / "train"), options.workers) as tasks:
             snapshots(tasks, plan, options.steps, options.snapshots)
         paths = sorted(plan.logdir.glob("snapshot_*.npz"))

@@ -40,7 +40,8 @@ class A3c(AroundNetwork):
         learner = Worker(self.network, self._gradients, self.plan.settings)
         chooser = Watched(learner.actor, journal)
         rng = self.plan.rng(worker, self._start.counters.steps)
-        schedule = Schedule(self.tasks, chooser, rng, deadline, journal.board.add_coverage)
+        practised = journal.board.add_coverage
+        schedule = Schedule(self.tasks, chooser, rng, deadline, practised, self.plan.children)
         with contextlib.closing(self.plan.turns(schedule, worker)) as turns:
             for turn in turns:
                 journal.add_losses(learner.learn(turn.step))

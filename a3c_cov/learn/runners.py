@@ -1,6 +1,8 @@
 """A child for each of the files that one thread has lately worked on."""
 
+import contextlib
 from collections import OrderedDict
+from collections.abc import Iterator
 
 from a3c_cov.core.language import Runner, Subject
 
@@ -10,17 +12,27 @@ MAX_RUNNERS = 12
 class Runners:
     """Starts runners as they are asked for, and ends the one that has waited longest."""
 
-    def __init__(self) -> None:
+    def __init__(self, most: int = MAX_RUNNERS) -> None:
+        self._most = most
         self._runners: OrderedDict[Subject, Runner] = OrderedDict()
 
     def of(self, subject: Subject) -> Runner:
         """Return the file's runner. It is good until the next call."""
-        if subject not in self._runners:
-            if len(self._runners) == MAX_RUNNERS:
+        with self.lent(subject) as runner:
+            return runner
+
+    @contextlib.contextmanager
+    def lent(self, subject: Subject) -> Iterator[Runner]:
+        """Hand out a runner that nothing else gets until the block ends."""
+        runner = self._runners.pop(subject, None) or subject.start()
+        try:
+            yield runner
+        finally:
+            if subject in self._runners:
+                self._runners.pop(subject).close()
+            self._runners[subject] = runner
+            if len(self._runners) > self._most:
                 self._runners.popitem(last=False)[1].close()
-            self._runners[subject] = subject.start()
-        self._runners.move_to_end(subject)
-        return self._runners[subject]
 
     def close(self) -> None:
         """End them all."""

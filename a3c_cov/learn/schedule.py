@@ -12,7 +12,7 @@ from random import Random
 from typing import NamedTuple
 
 from a3c_cov.core.language import Runner, Subject
-from a3c_cov.learn.runners import Runners
+from a3c_cov.learn.runners import MAX_RUNNERS, Runners
 from a3c_cov.search.campaign import Budget, Campaign
 from a3c_cov.search.choosers import Chooser
 from a3c_cov.search.driver import Step, steps
@@ -26,7 +26,7 @@ _BUDGETS = {
 }
 _PRACTICE_FUNCTIONS = 10
 #: Practice runs take turns by episode, so that one rollout holds several files.
-_LANES = 6
+_LANES = 8
 #: A lane moves to another file after this many steps or seconds, and no run takes longer.
 _STAY_STEPS, _STAY_SECONDS = 1200, 1.0
 #: A step that takes longer has most likely hung, and so would many more in the same function.
@@ -88,6 +88,8 @@ class Schedule:
     deadline: Callable[[], float]
     #: Told of each practice run that has ended.
     on_practised: Callable[[Task, Campaign], None]
+    #: How many idle children are kept for practice.
+    children: int = MAX_RUNNERS
 
     def to_the_end(self, first: int) -> Generator[Turn, None, None]:
         """Work through each file's own campaign, from task `first` on, with no eye on the clock."""
@@ -101,8 +103,8 @@ class Schedule:
 
         A trainer that plans its own practice runs gives its own lanes.
         """
-        runners = Runners()
-        lanes = dict.fromkeys(given or [self._lane() for _ in range(_LANES)], 0.0)
+        runners, spare = Runners(), Runners(self.children)
+        lanes = dict.fromkeys(given or [self._lane(spare) for _ in range(_LANES)], 0.0)
         credit = 0.0
         try:
             while self._has_time():
@@ -121,7 +123,7 @@ class Schedule:
                     credit += spent * (share or 1.0)
                 credit = 0.0
         finally:
-            for item in (*lanes, runners):
+            for item in (*lanes, runners, spare):
                 item.close()  # type: ignore[attr-defined]
 
     def _has_time(self) -> bool:
@@ -145,12 +147,14 @@ class Schedule:
         for step in steps(campaign, runner, self.chooser, self.rng, deadline):
             yield Turn(task, step)
 
-    def _lane(self) -> Generator[Turn, None, None]:
+    def _lane(self, runners: Runners) -> Generator[Turn, None, None]:
+        # Starting a child costs hundreds of steps. If every file keeps one, moving on is free.
+        enough = 1.0 if len(self.tasks) > self.children else 0.01
         while self._has_time():
             task = self.rng.choice(self.tasks)
-            with contextlib.closing(task.subject.start()) as runner:
+            with runners.lent(task.subject) as runner:
                 stay = 0.0
-                while stay < 1 and self._has_time():
+                while stay < enough and self._has_time():
                     stay += yield from self._practise(task, runner)
 
     def _practise(self, task: Task, runner: Runner) -> Generator[Turn, None, float]:
@@ -167,7 +171,7 @@ class Schedule:
             if outcome.seconds > _SLOW_SECONDS and campaign.executions > outcome.executed:
                 task.slow.add(turn.step.episode.aim.function)
                 stay += 0.5
-            if outcome.ended and stay > (1 if budget.executions else 0.3):
+            if outcome.ended and stay > (1 if budget.executions else 0.2):
                 break
         if self._has_time():
             self.on_practised(task, campaign)

@@ -13,6 +13,7 @@ from random import Random
 from a3c_cov.learn.board import Board, EventFile, function_labels
 from a3c_cov.learn.checkpoint import Checkpoint, Counters, SavedArchive
 from a3c_cov.learn.journal import Journal, Tally, Witness
+from a3c_cov.learn.runners import MAX_RUNNERS
 from a3c_cov.learn.schedule import Schedule, Task, Turn
 from a3c_cov.learn.settings import Hyperparameters
 
@@ -29,6 +30,8 @@ class Plan:
     #: Search the files' own campaigns; and make practice runs, until the deadline.
     own: bool = True
     practice: bool = True
+    #: How many idle children each worker keeps for practice.
+    children: int = MAX_RUNNERS
     settings: Hyperparameters = field(default_factory=Hyperparameters)
 
     def rng(self, worker: int, steps: int) -> Random:

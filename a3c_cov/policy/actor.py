@@ -29,7 +29,6 @@ from a3c_cov.search.rules import rule_scores
 
 #: An aim is chosen in proportion to this power of the finds that it promises for its work.
 _AIM_POWER = 4
-_RULES_SCALE = 0.5
 _BLANK = np.zeros(2 * HIDDEN, np.float32)
 
 
@@ -104,7 +103,7 @@ class Actor:
         seen, layers = observe(episode), self._layers
         before = self.decision.after if episode.steps and self.decision else _BLANK
         readouts = self._read(episode.campaign, seen.places)
-        pairs = np.concatenate([seen.pairs, rule_scores(seen)[..., None] * _RULES_SCALE], axis=-1)
+        pairs = np.concatenate([seen.pairs, rule_scores(seen)[..., None]], axis=-1)
         codes = network.encode(NUMPY, layers, seen.state, seen.slots, 1, readouts)
         after = network.recur(NUMPY, layers, self.weights.design, codes.state, before)
         heads = network.decide(NUMPY, layers, codes, after, pairs)

@@ -20,6 +20,8 @@ Layers: TypeAlias = Mapping[str, Array]
 HIDDEN, READOUT = 48, 16
 #: Those of `observe`, then the score that the hand-written rules give.
 PAIR_INPUTS = len(PAIR_FEATURES) + 1
+#: The output of `out/trunk` that weighs that score.
+RULES_GATE = len(Move) + len(LENGTHS) + PAIR_INPUTS - 1
 
 
 class Ops(NamedTuple):

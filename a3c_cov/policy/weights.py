@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from a3c_cov.core.errors import InputError
 from a3c_cov.policy.arrays import load_arrays, save_arrays
 from a3c_cov.policy.embeddings import Embeddings
-from a3c_cov.policy.network import Design
+from a3c_cov.policy.network import RULES_GATE, Design
 from a3c_cov.search.observe import Floats
 
 #: The newest version of each kind of file that holds weights.
@@ -50,6 +50,12 @@ class Weights:
             for name, shape in design.shapes().items()
         ]
         return cls(design, embeddings, np.concatenate(parts, axis=None).astype(np.float32))
+
+    def following_rules(self) -> "Weights":
+        """Return these weights with the rules' score added to the logit of every edit."""
+        weights = self.with_vector(self.vector.copy())
+        weights.layers()["out/trunk/bias"][RULES_GATE] += 1
+        return weights
 
     def layers(self) -> dict[str, Floats]:
         """Return each layer, as a view of the vector."""
