@@ -91,6 +91,8 @@ def _analyse(
         return child.ask("planning.plan", list(map(wanted, names)), *given, timeout=seconds)
     except ChildLostError as error:
         cause = f"the interpreter {'was ' * ((error.status or 0) < 0)}{error}"
+        if error.status is None and child.progress:
+            raise InputError(f"{path}: the time ran out while its types were worked out") from None
         if error.status is None:
             cause = f"it is still running after {seconds:.0f} s"
         elif lines := error.output.strip().splitlines():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import os
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -28,8 +29,18 @@ def resolved(sources: Sources, symbols: Symbols, owner: str = "") -> tuple[Any, 
     for name in sources.names:
         first, _, rest = name.partition(".")
         path = f"{owner}.{rest}" if owner and rest and first in ("self", "cls") else name
-        found += _plain(symbols.find(path), 0)
+        found += (x for x in _plain(symbols.find(path), 0) if not _is_local_path(x))
     return tuple(value for _, value in islice({(type(x), x): None for x in found}, MAX_CONSTANTS))
+
+
+def _is_local_path(value: Any) -> bool:
+    """Such as `__file__`, which would tie a test to this machine."""
+    return (
+        type(value) is str
+        and value.count("/") > 1
+        and os.path.isabs(value)
+        and os.path.exists(value)
+    )
 
 
 def _plain(value: Any, depth: int) -> Iterator[Any]:

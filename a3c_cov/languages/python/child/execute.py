@@ -12,7 +12,7 @@ from typing import Any
 from . import codes
 from .builders import GUESSED, UNLIKELY, Builders, NothingAliveError, UnmetError
 from .digest import Digest, Layout
-from .guard import Guard, Stop
+from .guard import UNPORTABLE, Guard, Stop
 from .limits import Watchdog
 from .loading import Location, project_prefix
 from .objects import Kinds
@@ -225,8 +225,9 @@ class Executor:
         if fault:
             run.status, run.detail = fault[:2]
             run.cause = f"{fault[2]} in {self._functions[function]['name']}"
-            if run.status == codes.BLOCKED and self._path not in self._guard.fault_files:
-                run.cause = ""  # it happened while an argument was built
+            in_argument = self._path not in self._guard.fault_files
+            if run.status == codes.BLOCKED and (in_argument or fault[2] == UNPORTABLE):
+                run.cause = ""
         self._guard.reset()
 
     def _threads_end(self) -> bool:
@@ -252,7 +253,9 @@ class Executor:
             run.status = codes.STUMBLED
 
     def _is_our_doing(self, error: BaseException, test: Any) -> bool:
-        """Tell whether an error may be no more than a sign of an argument of the wrong type."""
+        """Tell whether an error may be just a sign of a wrong type, or of a made-up path."""
+        if isinstance(error, OSError) or "embedded null" in "".join(map(_plain_text, error.args)):
+            return True
         doubts = (self._builders.doubt(self._functions[f]["signature"], value) for f, value in test)
         return max(doubts, default=0) >= (GUESSED if isinstance(error, _MISMATCHES) else UNLIKELY)
 

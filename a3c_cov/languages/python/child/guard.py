@@ -15,6 +15,7 @@ import sys
 import time
 import traceback
 from collections.abc import Iterator
+from types import FrameType
 from typing import Any, Callable, NoReturn
 
 from . import codes
@@ -24,6 +25,10 @@ MAX_OUTPUT = 1 << 20
 #: Seconds that one test may ask to sleep. No time really passes.
 MAX_SLEEP = 0.5
 MAX_IMPORT_SLEEP = 5.0
+
+#: The cause of a run that is harmless, but would not do as a test on another machine.
+UNPORTABLE = "reads other files"
+IMPORTER = "<frozen importlib"
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 # Audit events that change files, with the places of their paths and of the matching `dir_fd`s.
@@ -67,6 +72,12 @@ _UNAUDITED = {
     "_posixsubprocess": "fork_exec",
 }
 _ON_DESCRIPTORS = ("close", "read", "write", "dup2", "lseek", "set_blocking")
+
+
+def is_importing(frame: FrameType | None = None) -> bool:
+    """A function's first call may import a large library, which must not be left half done."""
+    stack = traceback.walk_stack(frame or sys._getframe())
+    return any(each.f_code.co_filename.startswith(IMPORTER) for each, _ in stack)
 
 
 class Stop(BaseException):
@@ -130,7 +141,7 @@ class Guard:
         #: `reset` has something to undo.
         self.dirty = False
         self.used_files = False
-        self.read_outside = False
+        self._readable: tuple[str, ...] = ()
         self.changed_environment = False
         self.started_threads = False
         self.printed: list[str] = []
@@ -199,9 +210,14 @@ class Guard:
             vars(sys.modules["tempfile"])["tempdir"] = None
 
     def move_down(self) -> None:
-        """Leave the import's folder: under pytest, a path that was fixed then is the user's."""
+        """Start on tests. They may read only their own folder and what is importable.
+
+        That folder is not the import's: under pytest, a path that was fixed then is the user's.
+        """
         os.makedirs(folder := os.path.join(self._folder, "run"), exist_ok=True)
         self.move_to(folder)
+        shared = [*filter(None, sys.path), "/usr/share", os.devnull]
+        self._readable = tuple(map(os.path.realpath, shared))
 
     def stop(self, status: int, detail: str, cause: str = "") -> NoReturn:
         """Record a fault, and end the run."""
@@ -242,7 +258,7 @@ class Guard:
             os.environ.update(self._environment)
         self._set_streams()
         self.fault = None
-        self.dirty = self.used_files = self.read_outside = False
+        self.dirty = self.used_files = False
         self.changed_environment = self.started_threads = False
         self.printed.clear()
         self.printed_size, self._slept = 0, 0.0
@@ -337,14 +353,16 @@ class Guard:
             self._on_listing(event, arguments)
 
     def _on_listing(self, event: str, arguments: Any) -> None:
-        if isinstance(arguments[0], int) or sys._getframe(2).f_code.co_filename[:7] == "<frozen":
+        if sys._getframe(2).f_code.co_filename.startswith(IMPORTER):
             return
         real = self._locate(arguments[0] or ".")
         self.dirty = self.used_files = True
-        if real is not None and real != self._folder and not self._is_inside(real):
-            self.read_outside = True
-            if os.fsdecode(arguments[0]) in ("/dev/stdin", "/dev/tty"):
-                self.forbid("read standard input")
+        if real is None or real == self._folder or self._is_inside(real):
+            return
+        if arguments[0] in ("/dev/stdin", "/dev/tty"):
+            self.forbid("read standard input")
+        if self._readable and not real.startswith(self._readable) and not is_importing():
+            self.stop(codes.BLOCKED, "reads files that belong to this machine", UNPORTABLE)
 
     def _on_chdir(self, event: str, arguments: Any) -> None:
         self.dirty = self.used_files = True

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from types import FrameType
 
 from . import codes
-from .guard import Guard
+from .guard import Guard, is_importing
 
 #: Processor seconds between looks at the run.
 TICK = 0.025
@@ -62,7 +62,7 @@ class Watchdog:
         _set_timer(signal.ITIMER_VIRTUAL, DEAF + self.allowed)
         if self._guard.active:
             self.spent += TICK
-            if self.spent > self.allowed and not _is_importing(frame):
+            if self.spent > self.allowed and not is_importing(frame):
                 detail = f"is still running after {self.allowed:g} s"
                 self._guard.stop(codes.HANG, detail, "does not finish")
 
@@ -95,12 +95,3 @@ def timed_import(guard: Guard, project: str) -> Iterator[None]:
         yield
     finally:
         _set_timer(signal.ITIMER_REAL, 0)
-
-
-def _is_importing(frame: FrameType | None) -> bool:
-    """A function's first call may import a large library, which must not be left half done."""
-    while frame is not None:
-        if frame.f_code.co_filename.startswith("<frozen importlib"):
-            return True
-        frame = frame.f_back
-    return False

@@ -24,7 +24,7 @@ from .inputs.scopes import File, Project
 from .outline import Definition
 from .results import declared_manner
 from .session import Session
-from .state import StateFinder
+from .state import COMMAND_LINE, StateFinder
 from .symbols import member
 
 #: Functions of one name that a call is taken to reach.
@@ -58,6 +58,7 @@ def plan(
         "version": tuple(sys.version_info[:2]),
     }
     session.load(made, True)
+    session.progress[0] = 1  # the import has ended
     made["tools"] = [
         x for x in ("pytest", "coverage") if importlib.machinery.PathFinder.find_spec(x)
     ]
@@ -227,7 +228,7 @@ class _Description:
             for i, entry in enumerate(entries)
             if entry.name == ENVIRONMENT and i >= len(self._sources)
         ]
-        places = places | {"environ", "getenv"} if setters else places
+        places = places | {"environ", "getenv", *COMMAND_LINE} if setters else places
         stateful = {
             *setters,
             *(i for i, sources in enumerate(self._sources) if places & sources.names.keys()),

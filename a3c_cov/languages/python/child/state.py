@@ -13,10 +13,13 @@ from typing import Any, Callable
 
 from .builders import Namespace
 from .flows import MUTATORS
-from .outline import Definition, dotted_name, own_nodes, parameters
+from .outline import Definition, dotted_name, last_name, own_nodes, parameters
 from .symbols import Symbols
 
 SEED = 0
+#: Names that read the command line, and what each test is given as its start.
+COMMAND_LINE = ("argv", "parse_args", "parse_known_args")
+PROGRAM = "program"
 
 _CONTAINERS = (list, dict, set, bytearray, deque)
 _ATOMS = (int, float, str, bytes, bool, type(None))
@@ -102,7 +105,8 @@ class StateFinder:
             for node in imports
         )
         places = [(*place, in_place) for place, in_place in self._places.items()]
-        return {"places": places, "caches": self._caches, "seeded": seeded}
+        argv = any(last_name(node) in COMMAND_LINE for node in ast.walk(tree))
+        return {"places": places, "caches": self._caches, "seeded": seeded, "argv": argv}
 
 
 def _attributes(value: object) -> list[object]:
@@ -147,6 +151,8 @@ class State:
             value = getattr(owner, name)
             self._places.append((owner, name, value, _copier(value) if in_place else None))
         self._resets = [namespace.function(x, 0)().cache_clear for x in plan["caches"]]
+        if plan["argv"]:
+            self._places.append((sys, "argv", [PROGRAM], copy.copy))
         if plan["seeded"]:
             __import__("random")
             self._resets.append(functools.partial(sys.modules["random"].seed, SEED))

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from a3c_cov.languages.python.child.state import SEED
+from a3c_cov.languages.python.child.state import PROGRAM, SEED
 from a3c_cov.languages.python.child.writing import facts
 from a3c_cov.languages.python.child.writing.templates import constant
 from a3c_cov.languages.python.writing.layout import INDENT
@@ -24,6 +24,8 @@ def isolation(state: dict[str, Any], needs: Collection[str]) -> list[str]:
         value = f"${{copy:deepcopy}}({owner}.{name})" if in_place else f"{owner}.{name}"
         lines.append(f"monkeypatch.setattr({owner}, {constant(name)}, {value})")
     lines += [f"{cache}.cache_clear()" for cache in state["caches"]]
+    if state["argv"]:
+        lines.append(f'monkeypatch.setattr(${{sys:}}, "argv", ["{PROGRAM}"])')
     if state["seeded"]:
         lines.append(f"${{random:}}.seed({SEED})")
     if facts.ENVIRONMENT in needs:

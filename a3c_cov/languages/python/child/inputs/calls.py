@@ -191,7 +191,7 @@ class Calls:
             mapped = self.call(first, [item] * (1 + (name == "reduce")), {})
             result.parts[EACH] = item if name == "filter" else mapped
             return result
-        if name in ("dict", "OrderedDict", "copy", "deepcopy"):
+        if name in ("dict", "OrderedDict", "deepcopy"):
             first.vote(dict if "ict" in name else Any)
             return self.alike(first)
         if name == "range":

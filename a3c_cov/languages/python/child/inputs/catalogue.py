@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from .. import outline, results
 from ..objects import CLOSURE
+from ..state import COMMAND_LINE
 from ..symbols import member
 from . import library
 from .classes import Classes, Concrete
@@ -28,7 +29,9 @@ from .uses import Evidence
 MAX_INHERITED = 12
 MAX_VARIABLES = 8
 
-_CLOCKS = ("now", "today", "utcnow")
+#: The name of the entries that set the command line, or a variable of the environment.
+ENVIRONMENT = "environ"
+
 #: How an instance of a built-in container's subclass is filled.
 _FILLERS = {
     dict: ("__setitem__", "$0[$1] = $2"),
@@ -60,9 +63,7 @@ class Catalogue:
         reader.catch_up()
         for body in (target.tree.body, *examples):
             reader.read_loose(body)
-        attributes = (x.attr for x in ast.walk(target.tree) if isinstance(x, ast.Attribute))
-        clocked = any(name in _CLOCKS for name in attributes)
-        stock = Library(table, clocked)
+        stock = Library(table, target.tree)
         self._shapes = Shapes(table, project, stock)
         self._signatures = Signatures(table, self._shapes, reader)
         self._shapes.given = Given(table, project, self._signatures).makers(*given)
@@ -149,18 +150,18 @@ class Catalogue:
         self._add(f"{made.kind.__qualname__}.{name}", Form("method", index))
 
     def _add_environment(self) -> None:
-        """Offer to set each variable of the environment that a function reads by name."""
-        names: list[str] = []
-        for definition in self._project.target.definitions:
-            names += filter(None, map(_variable, outline.own_nodes(definition.node)))
+        """Offer to set the command line, and each variable that a function reads by name."""
+        definitions = self._project.target.definitions
+        nodes = [node for each in definitions for node in outline.own_nodes(each.node)]
+        if any(outline.last_name(node) in COMMAND_LINE for node in nodes):
+            words = self.table.seq(self.table.text(), high=12)
+            index = self._forms.record("${sys:}.argv[1:] = $0", ["argv"], [words])
+            self._add(ENVIRONMENT, Form("setter", index))
+        names = filter(None, map(_variable, nodes))
         for name in list(dict.fromkeys(names))[:MAX_VARIABLES]:
             template = f'${{os:}}.environ["{name}"] = $0'
             index = self._forms.record(template, [name], [self.table.text("1", "true", "0")])
             self._add(ENVIRONMENT, Form("setter", index))
-
-
-#: The name of the entries that set a variable of the environment.
-ENVIRONMENT = "environ"
 
 
 def _variable(node: ast.AST) -> str | None:

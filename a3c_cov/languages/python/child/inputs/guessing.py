@@ -120,6 +120,8 @@ def _fit(kind: type, evidence: Evidence) -> float:
     """Return a factor below 1 if the value's parts are used in a way that `kind` does not allow."""
     if "ordered" in evidence.marks and kind in (dict, type(None), Callable):
         return LACKING
+    if {"file", "folder"} & evidence.marks and kind in (int, bool, float):
+        return LACKING**3  # it would be taken for a file descriptor
     if not issubclass(kind, Sequence):
         return 1.0
     keyed = (evidence.keys(KEYED) and kind is not str) or _leans(evidence.part(KEY), (str,))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ast
+import re
 from typing import Any, Callable
 
 from .. import formats
@@ -12,7 +14,17 @@ HELPERS = {
 def file_with(name, content):
     """Write a file into the working folder, and return its name."""
     with open(name, "wb") as file:
-        file.write(content.encode() if isinstance(content, str) else content)
+        file.write(content.encode())
+    return name
+''',
+    "folder_with": '''\
+def folder_with(name, files):
+    """Make a folder of files in the working folder, and return its name."""
+    ${os:}.makedirs(name, exist_ok=True)
+    for inner, content in files.items():
+        path = ${pathlib:Path}(name, inner)
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content.encode())
     return name
 ''',
     "Stub": '''\
@@ -60,15 +72,22 @@ def having(instance, **attributes):
 ''',
 }
 
+_CLOCKS = ("now", "today", "utcnow")
+_SUFFIX = re.compile(r"\*?\.[a-z][a-z0-9]{0,4}")
 _DATE, _TIME = ("year", "month", "day"), ("hour", "minute", "second")
 
 
 class Library:
-    """`clocked` says that the target reads the clock, so that dates near today matter."""
+    """Makes specs for one target, whose syntax tree is `tree`."""
 
-    def __init__(self, table: Table, clocked: bool) -> None:
+    def __init__(self, table: Table, tree: ast.Module) -> None:
         self._table = table
-        self._clocked = clocked
+        words = [getattr(node, "attr", getattr(node, "value", "")) for node in ast.walk(tree)]
+        words = [word for word in words if type(word) is str]
+        #: It reads the clock, so dates near today matter.
+        self._clocked = any(word in _CLOCKS for word in words)
+        suffixes = (word.lstrip("*") for word in words if _SUFFIX.fullmatch(word))
+        self._suffixes = list(dict.fromkeys([".txt", *suffixes]))[:8]
         #: The spec of the target's own time zones, if it has any.
         self.zones: Callable[[], int | None] = lambda: None
         self._recipes: dict[str, Callable[[], int]] = {
@@ -88,7 +107,17 @@ class Library:
         """The name of a file that exists."""
         table = self._table
         content = table.text(*formats.PROSE, *formats.JSON[:2])
-        return table.record('${:file_with}("a.txt", $0)', content, names=["content"])
+        name = table.constants([f"{stem}{x}" for x in self._suffixes for stem in "ab"])
+        return table.record("${:file_with}($0, $1)", name, content, names=["name", "content"])
+
+    def folder(self) -> int:
+        """The name of a folder that exists."""
+        table = self._table
+        names = [f"a{suffix}" for suffix in self._suffixes]
+        inner = table.constants([*names, "b.txt", ".hidden", "sub/a.txt", "sub/b.txt"])
+        files = table.mapping(inner, table.text("", "a"), high=6)
+        parts = table.constants(["one", "two"]), files
+        return table.record("${:folder_with}($0, $1)", *parts, names=["name", "files"])
 
     def _all(self) -> dict[str, Callable[[], int]]:
         table = self._table
@@ -228,7 +257,11 @@ class Library:
     def _path(self, kind: str) -> int:
         table, template = self._table, f"${{pathlib:{kind}}}($0)"
         named = table.record(template, table.text(*formats.PATHS))
-        return table.either(named, table.record(template, self.file())) if kind == "Path" else named
+        if kind != "Path":
+            return named
+        return table.either(
+            named, *(table.record(template, x) for x in (self.file(), self.folder()))
+        )
 
     def _array(self) -> int:
         table = self._table

@@ -229,8 +229,10 @@ class Shapes:
                     0.8,
                 )
             )
-        if "opened" in evidence.marks:
+        if "file" in evidence.marks:
             members.append((self._library.file(), 1.0))
+        if "folder" in evidence.marks:
+            members.append((self._library.folder(), 1.0))
         return table.union(members)
 
     def _named(self, values: abc.Sequence[Any]) -> int | None:

@@ -81,6 +81,14 @@ _GIVES = _by_word({
     list[str]: "split rsplit splitlines findall",
 })  # fmt: skip
 
+_FILE_MODULES = ("io", "os", "posix", "posixpath", "genericpath", "pathlib", "shutil", "codecs")
+#: Whether a function's path should be that of a file, a folder or either.
+_PATH_MARKS = _by_word({
+    ("file",): "open isfile getsize getmtime remove unlink copyfile copy copy2",
+    ("folder",): "listdir scandir walk isdir rmdir rmtree copytree chdir join",
+    ("file", "folder"): "exists lexists stat lstat access rename replace move Path",
+})  # fmt: skip
+
 
 def note_name(use: Use) -> None:
     """Note what a parameter's name suggests."""
@@ -137,8 +145,12 @@ def note_library_call(name: str, module: str, arguments: list[Use]) -> Use:
                 first.vote(hint, 0.4)
         elif name == "ord":
             first.marks.add("character")
-        elif name in ("open", "isfile", "exists", "getsize", "Path"):
-            first.marks.add("opened")
+        elif module in _FILE_MODULES and name in _PATH_MARKS:
+            for path in arguments[: 2 if module == "shutil" or name == "rename" else 1]:
+                path.marks.update(_PATH_MARKS[name])
+                path.vote(str, 1.0)
+        elif name in ("parse_args", "parse_known_args", "getopt"):
+            first.vote(list[str], 2.0)
         elif name in ("bisect", "bisect_left", "bisect_right", "insort") or module == "heapq":
             first.vote(list)
             first.marks.add("sorted")

@@ -37,7 +37,7 @@ class Use:
         self.tested: list[Any] = []
         #: Exceptions that are handled where it is used.
         self.handled: list[type] = []
-        #: Other facts: "nullable", "checked", "awaited", "opened", "indexes", "spread" and more.
+        #: Other facts: "nullable", "checked", "awaited", "file", "indexes", "spread" and more.
         self.marks: set[str] = set()
         #: Literals that it may be, and whether it is certainly the first.
         self.values: list[Any] = []

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import functools
 import os
+import sys
 
 from .kinds import Size, Spot
 
@@ -125,6 +126,19 @@ def remember(n: int) -> bool:
 
 def verbose() -> bool:
     return os.environ.get("DEPOT_LOG") == "debug"
+
+
+def main() -> int:
+    if sys.argv[1:] == ["--all"]:
+        return 1
+    return 0
+
+
+def largest(folder):
+    for name in sorted(os.listdir(folder)):
+        if name.endswith(".csv") and os.path.getsize(os.path.join(folder, name)) > 3:
+            return name
+    return None
 
 
 def public(n: int) -> int:
