@@ -6,11 +6,12 @@ from dataclasses import replace
 from a3c_cov.core.language import Case, Runner, Subject, Written
 from a3c_cov.core.trace import FAULT
 from a3c_cov.report.result import Change
-from a3c_cov.run.record import Record, in_words, revived
+from a3c_cov.run.portable import revived
+from a3c_cov.run.record import Record, in_words
 from a3c_cov.search.campaign import Campaign
 from a3c_cov.search.driver import replay
 
-_GONE = "its function, or the type of an argument, is no longer the same"
+_GONE = "not a call that can be made: its function or an argument's type has changed"
 _HELD = "earlier tests have changed, and the file is only rewritten with --update"
 
 

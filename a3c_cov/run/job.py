@@ -13,7 +13,8 @@ from a3c_cov.report.text import shown_path
 from a3c_cov.run.diff import Changes
 from a3c_cov.run.discover import Source
 from a3c_cov.run.options import Options
-from a3c_cov.run.record import Calls, Record
+from a3c_cov.run.portable import Calls
+from a3c_cov.run.record import Record
 
 #: With this variable set, a fault of our own is raised, not reported.
 DEBUG = "A3C_COV_DEBUG"

@@ -1,34 +1,13 @@
 """What is kept about a file's tests, so that a later run can keep them and notice a change."""
 
-import json
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from a3c_cov.core.language import Case, Subject, Written
 from a3c_cov.core.program import Goal, Module
-from a3c_cov.core.values import Test
-from a3c_cov.search.stored import fits, from_json, to_json
-
-
-@dataclass
-class Calls:
-    """A test, in terms that outlast edits elsewhere in its source file."""
-
-    #: As source.
-    text: str
-    #: The function of each call, and the JSON of their arguments.
-    functions: list[str]
-    arguments: str
-
-    @classmethod
-    def of(cls, subject: Subject, test: Test) -> "Calls":
-        """Record a test."""
-        functions = [subject.module.functions[function].name for function, _ in test]
-        arguments = to_json(tuple(arguments for _, arguments in test))
-        return cls(subject.show(test), functions, json.dumps(arguments))
+from a3c_cov.run.portable import Calls
 
 
 @dataclass
@@ -60,6 +39,8 @@ class Record:
     tests: list[RecordedTest] = field(default_factory=list)
     findings: list[Calls] = field(default_factory=list)
     reproducers: list[str] = field(default_factory=list)
+    #: A digest of the source and the options with which the tests were last polished in full.
+    polished: str = ""
 
     @classmethod
     def of(cls, subject: Subject, cases: Sequence[Case], written: Written) -> "Record":
@@ -83,31 +64,6 @@ class Record:
         for mark, folder in _folders_above(source).items():
             support = {key: text.replace(mark, folder) for key, text in support.items()}
         return Written(dict.fromkeys(self.files, ""), stubs=tuple(self.stubs), support=support)
-
-
-def revived(subject: Subject, recorded: Sequence[Calls]) -> list[Test | None]:
-    """Return each test, or `None` where its values no longer mean the same calls."""
-    module = subject.module
-    named: dict[str, list[int]] = defaultdict(list)
-    for index, function in enumerate(module.functions):
-        if function.signature is not None:
-            named[function.name].append(index)
-
-    def revive(old: Calls) -> Test | None:
-        try:
-            calls = list(zip(old.functions, from_json(json.loads(old.arguments)), strict=True))
-        except (ValueError, TypeError):
-            return None
-        test: Test = ()
-        for name, arguments in calls:
-            # A property's getter and setter have one name.
-            fitting = [f for f in named[name] if fits(module.test_type, ((f, arguments),))]
-            if not fitting:
-                return None
-            test += ((fitting[0], arguments),)
-        return test if test and subject.show(test) == old.text else None
-
-    return list(map(revive, recorded))
 
 
 def in_words(module: Module, goal: Goal) -> str:

@@ -1,5 +1,6 @@
 """Do a job: load a file, search it, compose its suite, and write that."""
 
+import hashlib
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -19,7 +20,8 @@ from a3c_cov.report.result import FileResult
 from a3c_cov.run.earlier import Earlier
 from a3c_cov.run.job import Job, Product, Status, Watcher, describe
 from a3c_cov.run.pace import Pace, Slot
-from a3c_cov.run.record import Calls, Record, revived
+from a3c_cov.run.portable import Calls, revived
+from a3c_cov.run.record import Record
 from a3c_cov.run.writing import write_reproducers, write_tests
 from a3c_cov.search.archive import Entry
 from a3c_cov.search.callgraph import CallGraph
@@ -154,6 +156,13 @@ class Work:
         seed = f"{job.options.seed} {job.source.path.name} {len(job.seeds)} {purpose}"
         return Random(os.fsencode(seed))
 
+    def _digest(self) -> str:
+        """Return what differs between two runs if they may polish the same tests differently."""
+        options = self.job.options
+        effort = options.seed, options.time, options.executions, options.mutation
+        text = ascii([effort, sorted(self._functions)])
+        return hashlib.sha256(self.job.source.path.read_bytes() + text.encode()).hexdigest()[:16]
+
     @contextmanager
     def _tolerating(self, consequence: str) -> Iterator[None]:
         """Turn an error into a note, so that the tests found so far are still written."""
@@ -180,6 +189,7 @@ class Work:
             self._existing or Existing(),
             self.subject.mutator if mutate else None,
             thorough=pace.timed and options.executions is None,
+            settled=self.job.earlier.polished == self._digest(),
         )
 
         def compose(ends: Callable[[], float]) -> tuple[Composer, Suite]:
@@ -198,6 +208,7 @@ class Work:
             self._notes.append(f"{earlier.files[0]} was left as it is; --update rewrites it")
         else:
             files, record = written.files, Record.of(subject, cases, written)
+            record.polished = self._digest() if suite.polished else ""
         faulty = [Entry.of(subject.module, cases[i].test, t) for i, t in written.faults.items()]
         findings, reproducers = write_reproducers(subject, [*suite.findings, *faulty], job.stem)
         record = replace(

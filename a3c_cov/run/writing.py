@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from a3c_cov.core.errors import A3cError
 from a3c_cov.core.language import Case, Subject, Written
+from a3c_cov.core.trace import Status
 from a3c_cov.report.build import Found
 from a3c_cov.run.pace import Pace
 from a3c_cov.search.archive import Entry
@@ -50,21 +51,28 @@ def write_tests(
 def write_reproducers(
     subject: Subject, entries: Iterable[Entry], stem: str
 ) -> tuple[list[Found], dict[str, str]]:
-    """Return a finding for each cause, and the text of their reproducers by path."""
-    findings: dict[object, Found] = {}
-    files: dict[str, str] = {}
+    """Return the findings, and by path the text of a reproducer for each cause, the simplest."""
+    findings, files = [], {}
+    reproducers: dict[tuple[Status, str], str | None] = {}
     counts: Counter[str] = Counter()
-    for entry in entries:
+    for entry in sorted(entries, key=lambda entry: entry.rank[1:]):
         test, trace = entry.test, entry.trace
-        if not trace.cause or (trace.status, trace.cause) in findings:
+        if not trace.cause:
             continue
-        function = subject.module.functions[test[-1][0]].name
-        name = re.sub(r"[\W_]+", "_", f"{_PREFIX}_{stem}_{function[:60]}_", flags=re.ASCII)
-        counts[name.lower()] += 1
-        program = {}
-        with suppress(A3cError):  # the finding is worth listing all the same
-            made = subject.reproducer(test, trace, f"{name}{counts[name.lower()]}")
-            program = {f"{_REPRODUCERS}/{file}": text for file, text in made.items()}
-        findings[trace.status, trace.cause] = Found(test, trace, next(iter(program), None))
-        files |= program
-    return list(findings.values()), files
+        if (trace.status, trace.cause) not in reproducers:
+            function = subject.module.functions[test[-1][0]].name
+            name = re.sub(r"[\W_]+", "_", f"{_PREFIX}_{stem}_{function[:60]}_", flags=re.ASCII)
+            counts[name.lower()] += 1
+            program = _reproducer(subject, entry, f"{name}{counts[name.lower()]}")
+            reproducers[trace.status, trace.cause] = next(iter(program), None)
+            files.update(program)
+        findings.append(Found(test, trace, reproducers[trace.status, trace.cause]))
+    return findings, files
+
+
+def _reproducer(subject: Subject, entry: Entry, name: str) -> dict[str, str]:
+    try:
+        program = subject.reproducer(entry.test, entry.trace, name)
+    except A3cError:
+        return {}  # the finding is worth listing all the same
+    return {f"{_REPRODUCERS}/{file}": text for file, text in program.items()}

@@ -38,6 +38,8 @@ class Brief:
     mutator: Callable[[float], Mutator] | None = None
     #: There is time for a longer search for the tests that kill them.
     thorough: bool = False
+    #: The earlier tests have had all that polishing, so only new coverage may add to them.
+    settled: bool = False
 
 
 @dataclass
@@ -49,6 +51,8 @@ class Suite:
     mutants: Sequence[Mutant] = ()
     #: For each mutant that was judged, a test that kills it, or `None`.
     killers: dict[int, Test | None] = field(default_factory=dict)
+    #: There was time for every step.
+    polished: bool = False
     notes: list[str] = field(default_factory=list)
 
 
@@ -64,12 +68,14 @@ class Composer:
     def compose(self) -> Suite:
         """Return the suite. Even with no time at all, it covers all that the search did."""
         lab, suite = self._lab, Suite()
+        settled = self._brief.settled and not self._select(self._archived(), edges=False)[1]
         with lab.share(0.15):
-            pool = [*self._archived(), *self._boundary_tests()]
+            pool = [] if settled else [*self._archived(), *self._boundary_tests()]
         with lab.share(0.5):
             tests = self._shrunk(*self._select(pool))
         with lab.share(0.85):
-            hunt = self._hunt(tests, suite)
+            hunt = self._hunt(tests, suite, settled)
+            suite.polished = settled or not lab.spent()
         # Whatever shrinking and hunting covered by luck is taken in here.
         tests += hunt.added if hunt else ()
         _, lucky = self._select(self._archived(), tests, edges=False)
@@ -134,7 +140,7 @@ class Composer:
         lab = self._lab
         return enliven(lab, shrink(lab, entry, serves, lab.count(_SHRINK_RUNS, 8)), serves)
 
-    def _hunt(self, tests: list[Entry], suite: Suite) -> Hunt | None:
+    def _hunt(self, tests: list[Entry], suite: Suite, settled: bool) -> Hunt | None:
         lab, brief = self._lab, self._brief
         if brief.mutator is None or not (tests or self._earlier):
             return None
@@ -150,7 +156,7 @@ class Composer:
             suite.mutants = mutator.mutants
             hunt = Hunt(lab, mutator, brief.functions)
             hunt.judge([*self._earlier, *tests])
-            hunt.pursue(len(ROUNDS) if brief.thorough else 1)
+            hunt.pursue(0 if settled else len(ROUNDS) if brief.thorough else 1)
             return hunt
         finally:
             mutator.close()

@@ -1,4 +1,4 @@
-"""The inputs that make the code go wrong: one for each cause, as simple as it can be made."""
+"""The inputs that make the code go wrong, each as simple as it can be made."""
 
 from collections.abc import Collection
 
@@ -11,20 +11,18 @@ _SHRINK_RUNS = 300
 
 
 def shrunk_findings(lab: Lab, functions: Collection[int]) -> list[Entry]:
-    """Return a test for each cause that a call of, or through, one of `functions` has shown."""
-    sites = lab.module.sites
-    simplest: dict[tuple[Status, str], Entry] = {}
-    for called, found in sorted(lab.campaign.archive.findings.items()):
-        for entry in found.values():
+    """Return a test for each call of, or through, `functions` and each way that it goes wrong."""
+    sites, found = lab.module.sites, []
+    for called, entries in sorted(lab.campaign.archive.findings.items()):
+        for entry in entries.values():
             passed = {called, *(sites[goal >> 1].function for goal in entry.trace.covered)}
             if entry.trace.cause and any(function in functions for function in passed):
-                held = simplest.setdefault(_cause(entry), entry)
-                simplest[_cause(entry)] = min(held, entry, key=lambda one: one.rank)
-    findings = []
-    for done, entry in enumerate(simplest.values()):
-        with lab.share(2 / (len(simplest) - done)):
-            findings.append(_shrunk(lab, entry))
-    return findings
+                found.append(entry)
+    shrunk = []
+    for done, entry in enumerate(found):
+        with lab.share(2 / (len(found) - done)):
+            shrunk.append(_shrunk(lab, entry))
+    return shrunk
 
 
 def _shrunk(lab: Lab, entry: Entry) -> Entry:

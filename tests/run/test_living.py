@@ -42,6 +42,37 @@ def test_a_second_run_keeps_the_earlier_tests_and_adds_to_them(project):
     assert [function.branches for function in second.functions] == [(2, 2)]
 
 
+def test_a_new_parameter_or_member_does_not_count_as_a_change(project):
+    source = """
+        import enum
+
+        class Tier(enum.Enum):
+            BASIC = enum.auto()
+            GOLD = enum.auto()
+
+        def rate(tier: Tier, items, note: str | None = None):
+            if tier is Tier.GOLD and len(items) > 1:
+                return 2
+            return 1 if note else 0
+    """
+    project("shop.py", source)
+    first = run()
+    source = source.replace("BASIC =", "FREE = enum.auto()\n            BASIC =")
+    project("shop.py", source.replace("str | None = None", "int | str | None = None, *, extra=3"))
+    second = run()
+    assert not second.changes
+    assert set(names(first)) <= set(names(second))
+
+
+def test_running_again_with_the_same_options_changes_nothing(project):
+    project("shop.py", "def mix(a: int, b: int):\n    return a * 7 % 13 if a > b + 9 else b // 3\n")
+    texts = []
+    for _ in range(2):
+        generate_tests(Options("shop.py", executions=10))
+        texts.append(TESTS.read_text())
+    assert texts[0] == texts[1]
+
+
 def test_a_changed_result_is_listed_and_rewritten_only_with_update(project):
     project("shop.py", FEE)
     first, text = run(), TESTS.read_text()

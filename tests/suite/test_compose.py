@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 
+from a3c_cov.run.writing import write_reproducers
 from a3c_cov.search.campaign import Budget
 from a3c_cov.search.driver import replay, search
 from a3c_cov.search.rules import RulesChooser
@@ -114,7 +115,7 @@ def test_under_a_count_of_executions_polishing_adds_no_coverage(bench):
     assert (len(lab.run(lucky)), len(lab.campaign.archive.covered)) == (1, 4)
 
 
-def test_one_cause_is_one_shrunk_finding_whoever_reaches_it(bench):
+def test_findings_are_shrunk_and_those_of_one_cause_share_a_reproducer(bench):
     source = """
 def _check(n: int) -> int:
     if n > 900:
@@ -129,7 +130,10 @@ def second(n: int) -> int:
     index = {function.name: at for at, function in enumerate(lab.module.functions)}
     replay(lab.campaign, runner, [((index[name], (7654321,)),) for name in ("first", "second")])
     suite = Composer(lab, Brief(lab.campaign.efforts)).compose()
-    assert [subject.show(finding.test) for finding in suite.findings] == ["first(1000)"]
+    findings, files = write_reproducers(subject, suite.findings, "checks")
+    assert [subject.show(found.test) for found in findings] == ["first(1000)", "second(1000)"]
+    assert {found.reproducer for found in findings} == {"findings/repro_checks_first_1.py"}
+    assert len(files) == 1
 
 
 def test_a_test_that_did_not_pass_is_replaced_by_another(bench):
