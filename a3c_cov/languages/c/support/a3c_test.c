@@ -263,6 +263,11 @@ void a3c_copy(volatile void *to, const volatile void *from, size_t size)
     memcpy((void *)to, (const void *)from, size);
 }
 
+void a3c_fill(void *buffer, char mark, size_t size)
+{
+    memset(buffer, mark, size);
+}
+
 void *a3c_alloc(size_t size)
 {
     long left = allocations_left;

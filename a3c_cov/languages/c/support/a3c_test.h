@@ -106,6 +106,8 @@ void a3c_check_output(A3C_PLACE, int descriptor, const char *expected, size_t si
     } while (0)
 
 void a3c_copy(volatile void *to, const volatile void *from, size_t size);
+/* Mark an output buffer, so that it shows which bytes were written. */
+void a3c_fill(void *buffer, char mark, size_t size);
 /* Zeroed memory from calloc. a3c_fail_allocation() does not count it. */
 void *a3c_alloc(size_t size);
 void a3c_free(const volatile void *memory);

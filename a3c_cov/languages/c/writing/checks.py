@@ -195,14 +195,15 @@ class _Speller:
     def _array(self, path: str, data: bytes, old: bytes, kind: CType) -> list[tuple[str, str, str]]:
         size = max(kind.bits // 8, 1)
         items = [data[at : at + size] for at in range(0, len(data), size)]
+        blank = old[:1] if kind.is_byte and len(old) > 1 and len(set(old)) == 1 else b"\0"
         old = old.ljust(len(data), b"\0")
         changed = [at for at, item in enumerate(items) if item != old[at * size : (at + 1) * size]]
-        end = max([0, *(at + 1 for at in changed), -(-len(data.rstrip(b"\0")) // size)])
+        end = max([0, *(at + 1 for at in changed), -(-len(data.rstrip(blank)) // size)])
         text = data.partition(b"\0")[0]
         if kind.is_byte and (kind.words == "char" or (text and literals.is_readable(data[:end]))):
             if len(text) < len(data) and end <= len(text) + 1 <= MAX_BYTES:
                 return [("CHECK_STRING", path, literals.string(text))]
-            if 0 < end <= MAX_BYTES:
+            if data and end <= MAX_BYTES:
                 return [("CHECK_BYTES", path, literals.string(data[: end + 1]))]
         if items and end <= MAX_ITEMS and size <= 8 and kind.kind is not Kind.COMPLEX:
             shown = items if len(items) <= 4 else items[: end + 1]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pycparser import c_ast
 
 from a3c_cov.languages.c.front.code import Code, walk
-from a3c_cov.languages.c.front.ctype import INT, UNKNOWN, CType, Kind
+from a3c_cov.languages.c.front.ctype import CHAR, INT, UNKNOWN, CType, Kind
 from a3c_cov.languages.c.front.syntax import Node
 from a3c_cov.languages.c.inputs import objects
 from a3c_cov.languages.c.inputs.objects import Array, Block, Handle, Into, Leaves, Object, Struct
@@ -82,6 +82,7 @@ class _Draft:
         self._names = {stub.name for stub in self._target.stubs}
         self._texts: set[bytes] = set()
         self._pointers: dict[Object, _Pointer] = {}
+        self._declared: set[Object] = set()
         self._watched: set[str] = set()
         every = [each for call in plan.calls for each in _objects_of(call)]
         self._bases = {each.base for each in every if isinstance(each, Into)}
@@ -206,13 +207,12 @@ class _Draft:
         if stub.allocates:
             members.append(f".fails = {int(bool(getattr(turn.result, 'value', 0)))}")
         elif (kind := stub.type.target).kind is not Kind.VOID:
-            members.append(
-                f".result = {self._value(turn.result, kind, 'answer', None, Due.AT_END)}"
-            )
+            result = self._value(turn.result, kind, f"{stub.name}_result", None, Due.AT_END)
+            members.append(f".result = {result}")
         for at, block in turn.stores.items():
             name = stubs.parameter_names(stub)[at]
             if block.count:
-                self._declare(block, name, Due.NEVER)
+                self._declare(block, f"{stub.name}_{name}", Due.NEVER)
                 members.append(
                     f".{name} = {self._pointers[block].text}, .{name}_count = {block.count}"
                 )
@@ -245,7 +245,7 @@ class _Draft:
                 return self._items(value, hint, place, due)
             case Block():
                 return self._block(value, kind, hint, due)
-            case Into() if place and value.base not in self._pointers:
+            case Into() if place and value.base not in self._declared:
                 self._links.append((place, value, kind))
                 return "NULL"
             case Into():
@@ -310,6 +310,12 @@ class _Draft:
             start = f"{name} + 1" if self._exact and not block.count else name
             self._pointers[block] = _Pointer(f"&{name}" if block.single else start, item)
             self._step.setup.append(self._definition(block, kind, name, due))
+        if block.fill and block.count:
+            fill = literals.number(block.fill, CHAR, self._macros)
+            self._step.setup.append(
+                f"a3c_fill({self._pointers[block].text}, {fill}, {block.count});"
+            )
+        self._declared.add(block)
         self._step.variables.append(Variable(name, kind, due))
         if block.single and item.kind is Kind.POINTER and not item.target.const:
             self._frees += [name] if kind is item else []
@@ -324,10 +330,11 @@ class _Draft:
             first = contents[0] if contents else objects.Zero()
             return f"{kind.declare(name)} = {self._value(first, kind, name, name, due)};"
         text = self._items(block, name, name, due)
-        if text != "{0}" and block.count == len(contents) + text.startswith('"'):
+        if text != "{0}" and not block.fill and block.count == len(contents) + text.startswith('"'):
             kind = replace(kind, length=None)
         aligned = "A3C_ALIGNED " if block.item.is_byte and self._composer.aligns else ""
-        return f"{aligned}{kind.declare(name)} = {text};"
+        is_filled = block.fill and block.count
+        return f"{aligned}{kind.declare(name)}{'' if is_filled else f' = {text}'};"
 
     def _allocate(self, block: Block, name: str, due: Due) -> None:
         pointer = self._pointers[block] = _Pointer(name, block.item)

@@ -178,10 +178,12 @@ static void see_pointer(const char *path, const char *to, int shape, int depth)
     size_t stride = inner < 0 ? 0 : a3c_shapes[inner].a3c_size;
     const struct region *region = region_at(to);
     const struct block *block = block_at(to);
+    const char *unset;
+    memset(&unset, filler(), sizeof unset);
+    if (to == unset || (block && is_freed(block)))
+        return;
     if (!to) {
         note('0', shape, path, "");
-    } else if (block && is_freed(block)) {
-        return;
     } else if (region) {
         size_t offset = to - region->start;
         note('I', shape, path, "%s %zu %zu", region->name, offset, region->stride);

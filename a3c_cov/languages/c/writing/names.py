@@ -14,6 +14,12 @@ _RELATIONS = {
     **{"==": ("is_not", "is"), "!=": ("is", "is_not"), "<": ("at_least", "below")},
     **{"<=": ("above", "at_most"), ">": ("at_most", "above"), ">=": ("below", "at_least")},
 }
+_AT_BOUND = {
+    "at_least": "equals",
+    "at_most": "equals",
+    "below": "just_below",
+    "above": "just_above",
+}
 _OPERATORS = {
     **{"+": "plus", "-": "minus", "*": "times", "/": "over", "%": "mod"},
     **{"&": "and", "|": "or", "^": "xor", "<<": "shl", ">>": "shr"},
@@ -32,25 +38,28 @@ _TOKEN = re.compile(r"""'(?:\\.|[^'])+'|"(?:\\.|[^"])*"|[\w.]+|->|\+\+|--|<<|>>|
 _CAST = re.compile(
     r"(?<![\w)])\((?:(?:const|unsigned|signed|int|long|char|void|double|\w+_t) ?)+\**\)"
 )
+_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _PLAIN_VALUE = re.compile(r"-?\d{1,4}(\.0f?)?|[A-Za-z_]\w*")
 
 
 def name_of(module: Module, case: Case, script: Script, checks: Sequence[Check]) -> str:
     """Return a name such as `test_load_returns_false_when_kilos_above_limit`."""
     last = script.steps[-1]
-    start = "test_" + _words(module.functions[last.function].name)
+    start = "test_" + re.sub(
+        r"\W", "_", module.functions[last.function].name, flags=re.ASCII
+    ).strip("_")
     outcome = "".join(
         _outcome(each) for each in checks if last.result and each.actual == last.result.name
     )
     if case.shows is None or module.sites[case.shows >> 1].kind is SiteKind.ENTRY:
         return start + outcome
-    condition = "_when_" + _condition(module.sites[case.shows >> 1], bool(case.shows & 1))
-    edge = "_at_boundary" * case.boundary
-    for rest in (outcome + condition + edge, outcome + condition, condition):
+    site = module.sites[case.shows >> 1]
+    condition = "_when_" + _condition(site, bool(case.shows & 1), case.boundary)
+    for rest in (outcome + condition, condition):
         if len(start + rest) <= MAX_NAME:
             return start + rest
     cut = condition[: max(MAX_NAME + 1 - len(start), 0)].rpartition("_")[0]
-    return start + cut.removesuffix("_when")
+    return start + re.sub(r"(_(when|is|not|at|just|and|or|plus|minus))+$", "", cut)
 
 
 def _outcome(check: Check) -> str:
@@ -62,7 +71,7 @@ def _outcome(check: Check) -> str:
     return ""
 
 
-def _condition(site: Site, outcome: bool) -> str:
+def _condition(site: Site, outcome: bool, at_bound: bool) -> str:
     if case := re.fullmatch(r"switch \((.*)\) (?:case (.*)|default)", site.text):
         return f"{_words(case[1])}_is_{_words((case[2] or 'other').split(', ')[0])}"
     depth = 0
@@ -70,7 +79,9 @@ def _condition(site: Site, outcome: bool) -> str:
         depth += (token[0] in "([") - (token[0] in ")]")
         if depth == 0 and token[0] in _RELATIONS:
             left, right = site.text[: token.start()], site.text[token.end() :]
-            return f"{_words(left)}_{_RELATIONS[token[0]][outcome]}_{_words(right)}"
+            relation = _RELATIONS[token[0]][outcome]
+            relation = _AT_BOUND.get(relation, relation) if at_bound else relation
+            return f"{_words(left)}_{relation}_{_words(right)}"
     if re.fullmatch(r"\*?[\w.>\[\]-]+", site.text):
         return f"{_words(site.text)}_is_{'set' if outcome else 'not_set'}"
     return _words(site.text) if outcome else f"not_{_words(site.text)}"
@@ -84,4 +95,4 @@ def _words(text: str) -> str:
         else:
             words.append(_CHARACTERS.get(token[1:-1], token) if token[0] in "'\"" else token)
         after_operand = token[-1].isalnum() or token[-1] in "_)]'" or token in ("++", "--")
-    return "_".join(re.findall(r"[a-z0-9]+", " ".join(words).lower())) or "it"
+    return "_".join(re.findall(r"[a-z0-9]+", _HUMP.sub(" ", " ".join(words)).lower())) or "it"

@@ -67,6 +67,10 @@ class Script:
     #: The stubs that it names, and whether it gives each a script.
     stubs: dict[Stub, bool] = field(default_factory=dict)
 
+    def names(self) -> set[str]:
+        """Return the names of the variables that its calls can reach."""
+        return {variable.name for step in self.steps for variable in step.variables}
+
     def statements(self) -> list[str]:
         """Return the set-up and the calls, with no checks."""
         lines = []

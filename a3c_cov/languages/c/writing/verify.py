@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from collections.abc import Iterator
 
 from a3c_cov.core.language import Written
 from a3c_cov.languages.c import support
@@ -88,19 +87,11 @@ class Verifier:
             return True
         failed = re.findall(rf"{re.escape(name)}:(\d+): ", finished.output)
         self._mend(listing, set(map(int, failed)), "", flavour)
-        for index, reason in list(self._broken(finished.output)):
-            self._fail(index, f"built with {flavour}: {reason}")
-        return False
-
-    def _broken(self, output: str) -> Iterator[tuple[int, str]]:
-        """Yield the tests that did not come to their end."""
         indices = {draft.name: index for index, draft in self._drafts.items()}
-        for name, reason in re.findall(r"FAIL (\w+): (.*)", output):
-            if name in indices:
-                yield indices[name], reason
-        for name in re.findall(r": (\w+): .*: expected a pointer, got NULL", output):
-            if name in indices:
-                yield indices[name], "a pointer is NULL"
+        for test, reason in re.findall(r"FAIL (\w+): (.*)", finished.output):
+            if test in indices:  # it did not come to its end
+                self._fail(indices[test], f"built with {flavour}: {reason}")
+        return False
 
     def _mend(self, listing: Listing, lines: set[int], error: str, flavour: Flavour) -> bool:
         """Give up the checks on these lines, and the tests that have other faults on them."""

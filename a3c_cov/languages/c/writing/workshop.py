@@ -39,7 +39,7 @@ class Flavour:
     flags: tuple[str, ...] = ("-O0",)
 
     def __str__(self) -> str:
-        return " ".join([Path(self.compiler[-1]).name, *self.flags])
+        return " ".join([Path(self.compiler[-1]).name, self.flags[0]])
 
 
 class BuildError(InputError):

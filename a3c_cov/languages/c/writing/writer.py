@@ -1,20 +1,23 @@
 """From tests as values to a C file that passes."""
 
 import os
+import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
 from a3c_cov.core.language import Case, Written
 from a3c_cov.core.trace import Status, Trace
 from a3c_cov.core.values import Test
 from a3c_cov.languages.c import support
+from a3c_cov.languages.c.inputs.objects import Plan
 from a3c_cov.languages.c.target import Target
 from a3c_cov.languages.c.writing import makefile, names, observing, stubs
 from a3c_cov.languages.c.writing.checks import checks_of
 from a3c_cov.languages.c.writing.compose import Composer
-from a3c_cov.languages.c.writing.facts import Observation, read_observations
+from a3c_cov.languages.c.writing.facts import Fact, Form, Observation, read_observations
 from a3c_cov.languages.c.writing.layout import Draft
 from a3c_cov.languages.c.writing.reproducer import reproducer_files
 from a3c_cov.languages.c.writing.script import Script
@@ -23,6 +26,7 @@ from a3c_cov.languages.c.writing.workshop import BuildError, Flavour, Workshop
 
 _SANITIZERS = ("-O0", "-fsanitize=address,undefined,float-cast-overflow")
 _OBSERVING_SECONDS = 300.0
+_OPTIMISED_ATTEMPTS = 3
 #: What each step costs, in plain builds and runs of the file.
 _SANITIZED_COST, _OPTIMISED_COST, _FINAL_COST = 3.0, 1.5, 1.5
 
@@ -60,9 +64,9 @@ class Writer:
         shop = Workshop(self._target, observing.PACKAGED)
         try:
             drafts = self._drafts(cases, shop, deadline, written)
-            text = self._verified(
-                Verifier(self._target, shop, drafts, stem, written), drafts, deadline, written
-            )
+            verifier = Verifier(self._target, shop, drafts, stem, written)
+            written.notes += self._check_optimised(verifier, drafts, deadline)
+            text = verifier.finish()
         except BuildError as error:
             written.dropped = dict.fromkeys(range(len(cases)), str(error))
             written.notes.append(str(error))
@@ -82,7 +86,8 @@ class Writer:
     def _plain_seconds(self, tests: int) -> float:
         """Estimate one unoptimised build and run."""
         linked = sum(min(each.path.stat().st_size, 1 << 20) for each in self._target.recipe.link)
-        return 0.1 + 2e-4 * len(self._target.module.sites) + 2e-6 * linked + 2e-3 * tests
+        work = 0.1 + 2e-4 * len(self._target.module.sites) + 2e-6 * linked + 2e-3 * tests
+        return work * _contention()
 
     def _has_time(self, cost: float, tests: int, deadline: float) -> bool:
         return time.monotonic() + (cost + _FINAL_COST) * self._plain_seconds(tests) <= deadline
@@ -111,17 +116,42 @@ class Writer:
                         cause=seen.fault.cause,
                     )
                 continue
-            checks = checks_of(self._target, scripts[index], seen.facts)
-            name = names.name_of(self._target.module, case, scripts[index], checks.candidates)
-            drafts[index] = Draft(name, scripts[index], checks, seen.waivers)
+            script, facts = self._without_idle_stubs(plans[index], scripts[index], seen.facts)
+            checks = checks_of(self._target, script, facts)
+            name = names.name_of(self._target.module, case, script, checks.candidates)
+            drafts[index] = Draft(name, script, checks, seen.waivers)
         self._settle_names(drafts, cases)
         return drafts
+
+    def _without_idle_stubs(
+        self, plan: Plan, script: Script, facts: list[Fact]
+    ) -> tuple[Script, list[Fact]]:
+        """Leave out the scripts of the stubs that a test never calls."""
+        logs = [bytes.fromhex(fact.value) for fact in facts if fact.form == Form.CALLS]
+        idle = {
+            stub
+            for stub, scripted in script.stubs.items()
+            if scripted and logs and f"{stub.name}(".encode() not in logs[0]
+        }
+        if not idle:
+            return script, facts
+        calls = [
+            replace(call, scripts={s: turns for s, turns in call.scripts.items() if s not in idle})
+            for call in plan.calls
+        ]
+        plainer = self._composer.script(replace(plan, calls=calls))
+        if plainer.releases != script.releases or not plainer.names() <= script.names():
+            return script, facts
+        gone = script.names() - plainer.names()
+        return plainer, [
+            fact for fact in facts if gone.isdisjoint(re.findall(r"\w+", fact.path)[:1])
+        ]
 
     def _observe(
         self, scripts: Mapping[int, Script], shop: Workshop, deadline: float, written: Written
     ) -> dict[int, Observation]:
         compiler = self._target.recipe.compiler
-        if self._has_time(_SANITIZED_COST - 2, len(scripts), deadline):
+        if self._has_time(_SANITIZED_COST, len(scripts), deadline):
             try:
                 if found := self._observe_with(
                     Flavour(compiler, _SANITIZERS), scripts, shop, written
@@ -165,24 +195,35 @@ class Writer:
             drafts[index].name = name
             taken.add(name)
 
-    def _verified(
-        self, verifier: Verifier, drafts: Mapping[int, Draft], deadline: float, written: Written
-    ) -> str:
-        compiler = self._target.recipe.compiler
-        other = other_compiler(compiler)
-        flavours = [Flavour(compiler, ("-O2",))]
-        if other:
-            flavours.append(Flavour(other, ("-O2",)))
-        for flavour in flavours:
-            waives = any(draft.waivers for draft in drafts.values())
-            if drafts and (waives or self._has_time(_OPTIMISED_COST, len(drafts), deadline)):
+    def _check_optimised(
+        self, verifier: Verifier, drafts: Mapping[int, Draft], deadline: float
+    ) -> Iterator[str]:
+        """Try the file at -O2 with each compiler, and yield what the user should hear of that."""
+        own = self._target.recipe.compiler
+        for compiler in filter(None, (own, other_compiler(own))):
+            flavour = Flavour(compiler, ("-O2",))
+            for attempt in range(_OPTIMISED_ATTEMPTS):
+                # Only agreement between builds can excuse a waived check, so there is no choice.
+                must = not attempt and any(draft.waivers for draft in drafts.values())
+                if not (must or self._has_time(_OPTIMISED_COST, len(drafts), deadline)):
+                    if compiler == own:
+                        yield "there was no time to run the written tests at -O2"
+                    return
                 try:
-                    verifier.check(flavour)
+                    if not drafts or verifier.check(flavour):
+                        break
                 except BuildError as error:
-                    written.notes.append(f"not checked with {flavour}: {error}")
-            elif drafts and flavour.compiler == compiler:
-                written.notes.append("there was no time to run the written tests at -O2")
-        return verifier.finish()
+                    yield f"not checked with {flavour}: {error}"
+                    break
+
+
+def _contention() -> float:
+    """Return how many times longer work has taken us because the processors are shared."""
+    try:
+        running, waiting, _ = map(int, Path("/proc/self/schedstat").read_text().split())
+        return (running + waiting) / running
+    except (OSError, ValueError, ZeroDivisionError):
+        return 1.0
 
 
 def _expected(draft: Draft) -> str:

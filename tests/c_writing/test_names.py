@@ -1,0 +1,48 @@
+from pathlib import Path
+
+import pytest
+
+from a3c_cov.core.language import Case
+from a3c_cov.core.program import Function, Module, Site, SiteKind
+from a3c_cov.core.trace import Trace
+from a3c_cov.languages.c.front.ctype import INT
+from a3c_cov.languages.c.writing.checks import Check
+from a3c_cov.languages.c.writing.names import MAX_NAME, name_of
+from a3c_cov.languages.c.writing.script import Due, Script, Step, Variable
+
+
+def name(condition, outcome, result="-1", boundary=False):
+    module = Module(
+        Path("a.c"), "c", [Function("load")], [Site(SiteKind.TRUTH, 0, 1, condition)], []
+    )
+    script = Script([Step(0, result=Variable("result", INT, Due.NOW))])
+    case = Case((), Trace(), int(outcome), boundary)
+    return name_of(module, case, script, [Check("CHECK_INT", "result", result)])
+
+
+@pytest.mark.parametrize(
+    ("condition", "outcome", "words"),
+    [
+        ("lift->kilos > LIMIT", True, "lift_kilos_above_limit"),
+        ("lift->kilos > LIMIT", False, "lift_kilos_at_most_limit"),
+        ("*p != '<'", False, "p_is_less"),
+        ("(a < b) == (size_t)n - 1", True, "a_b_is_n_minus_1"),
+        ("isReady", False, "is_ready_is_not_set"),
+        ("isdigit(c)", False, "not_isdigit_c"),
+        ("switch (state) case IDLE, BUSY", True, "state_is_idle"),
+        ("switch (state) default", True, "state_is_other"),
+    ],
+)
+def test_a_name_gives_the_result_and_the_condition(condition, outcome, words):
+    assert name(condition, outcome) == f"test_load_returns_minus_1_when_{words}"
+
+
+def test_a_name_says_which_side_of_a_bound():
+    assert name("n < 4", True, "0.123", boundary=True) == "test_load_when_n_just_below_4"
+    assert name("n < 4", False, "true", boundary=True) == "test_load_returns_true_when_n_equals_4"
+
+
+def test_a_long_name_is_cut_between_words():
+    cut = name(" + ".join(["weight"] * 20) + " > 3", True)
+    assert len(cut) <= MAX_NAME
+    assert cut.startswith("test_load_when_weight_plus") and cut.endswith("weight")
