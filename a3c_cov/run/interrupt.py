@@ -1,19 +1,26 @@
 """Turn Ctrl-C into a request to finish."""
 
+import math
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
+
+#: A wrapper such as `timeout` passes a signal on, so that one request arrives twice.
+_ECHO_SECONDS = 0.3
 
 
 @contextmanager
 def stop_requests() -> Iterator[threading.Event]:
     """Yield an event that a first SIGINT or SIGTERM sets. A second raises `KeyboardInterrupt`."""
-    requested = threading.Event()
+    requested, first = threading.Event(), math.inf
 
     def handle(number: int, frame: FrameType | None) -> None:
-        if requested.is_set():
+        nonlocal first
+        first = min(first, time.monotonic())
+        if time.monotonic() > first + _ECHO_SECONDS:
             raise KeyboardInterrupt
         requested.set()
 

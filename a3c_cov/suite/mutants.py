@@ -16,14 +16,16 @@ from a3c_cov.search.nearby import neighbours
 from a3c_cov.suite.lab import Lab, price
 from a3c_cov.suite.shrink import keeps_manner, shrink, simpler_tests
 from a3c_cov.suite.simpler import cost
-from a3c_cov.suite.variants import crossed, nudged, onto_bound
+from a3c_cov.suite.variants import crossed, nudged, onto_bound, varied
 
 #: Variants tried in each round on the survivors of one place. Most that outlive the first round
 #: change nothing that a test could see, so the later ones are only for a run with time to spare.
-ROUNDS = (24, 72, 200)
+ROUNDS = (24, 100, 300)
 #: Tests in one request, and tests of the suite that are tried on one mutant.
 _BATCH, _MAX_TRIED = 400, 200
 _BASES = 6
+#: With more places than this, each gets fewer variants, down to a quarter.
+_FULL_PLACES = 30
 #: Variants of a killer that are one step simpler, and runs that go into shrinking it outright.
 _SIMPLER, _SHRINK_RUNS = 16, 100
 
@@ -87,14 +89,24 @@ class Hunt:
         )
 
     def _survivor_trials(self, runs: int) -> Iterator[Trial]:
-        for way, group in self._places.items():
-            survivors = [mutant for mutant in group if self.killers.get(mutant, True) is None]
-            if survivors and (bases := _reaching(self._takers, way)) and not self._lab.spent():
+        places = [
+            (way, survivors, bases)
+            for way, group in self._places.items()
+            if (survivors := [mutant for mutant in group if self.killers.get(mutant, True) is None])
+            and (bases := _reaching(self._takers, way))
+        ]
+        runs = max(runs // 4, min(runs, runs * _FULL_PLACES // max(1, len(places))))
+        for way, survivors, bases in places:
+            if not self._lab.spent():
                 mutant = self._mutator.mutants[survivors[0]]
-                yield survivors, self._candidates(mutant, way, bases, runs)
+                candidates = self._candidates(mutant, way, bases, max(runs, _BASES))
+                yield (
+                    survivors,
+                    sorted(varied(candidates, mutant.site)[:runs], key=self._simplicity),
+                )
 
     def _candidates(self, mutant: Mutant, way: Way, bases: list[Entry], runs: int) -> list[Entry]:
-        """Return tests that get to a mutant and are as good a kind as `bases`, simplest first."""
+        """Return tests that get to a mutant and are as good a kind as `bases`, in any order."""
 
         def reaches(entry: Entry) -> bool:
             return not entry.trace.covered.isdisjoint(way)
@@ -118,7 +130,7 @@ class Hunt:
             for run in lab.run(list(dict.fromkeys(tests)))
             if run.rank[:2] <= best and reaches(run) and price(run.trace) <= dearest
         ]
-        return sorted(usable, key=self._simplicity)
+        return lab.rng.sample(usable, len(usable))
 
     def _simpler_trials(self, killers: dict[int, Entry]) -> Iterator[Trial]:
         victims: dict[Entry, list[int]] = defaultdict(list)

@@ -4,7 +4,9 @@ A test on a bound exposes nothing if a later check hides the difference. So thes
 the bound, and pass arguments between tests, to find one in which the difference reaches the result.
 """
 
+import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 
@@ -34,11 +36,9 @@ def nodes(module: Module, test: Test) -> list[tuple[Path, Type, Value]]:
 
 def onto_bound(module: Module, entry: Entry, site: int) -> Iterator[Test]:
     """Yield tests that may bring the operands of a comparison together, or one apart."""
-    near = entry.trace.near
-    reading = near.get(2 * site) or near.get(2 * site + 1)
-    if not (reading and is_number(reading[1]) and is_number(reading[2])):
+    if not (operands := _operands(entry, site)):
         return
-    _, left, right = reading
+    left, right = operands
     # A node that holds an operand is the likeliest to move it.
     ranked = sorted(nodes(module, entry.test), key=lambda node: node[2] not in (left, right))
     for path, kind, value in ranked:
@@ -67,6 +67,25 @@ def crossed(tests: Sequence[Test]) -> Iterator[Test]:
         if one[-1][0] == other[-1][0] and len(one[-1][1]) > 1:
             for index, value in enumerate(other[-1][1]):
                 yield replaced(one, (len(one) - 1, 1, index), value)
+
+
+def varied(entries: Sequence[Entry], site: int | None) -> list[Entry]:
+    """Reorder runs so that the first few differ in their path, those by the site's bound first."""
+    seen: Counter[object] = Counter()
+
+    def turn(entry: Entry) -> tuple[float, bool]:
+        operands = None if site is None else _operands(entry, site)
+        gap = operands[0] - operands[1] if operands else math.inf
+        far = not abs(gap) <= 1
+        seen[kind := (entry.trace.covered, None if far else gap)] += 1
+        return seen[kind] * (1 + far), far
+
+    return sorted(entries, key=turn)
+
+
+def _operands(entry: Entry, site: int) -> tuple[float, float] | None:
+    reading = entry.trace.near.get(2 * site) or entry.trace.near.get(2 * site + 1)
+    return reading[1:] if reading and is_number(reading[1]) and is_number(reading[2]) else None
 
 
 def _moved(kind: Type, value: Value, operand: float, wanted: float) -> Iterator[Value]:

@@ -217,6 +217,7 @@ def test_ctrl_c_writes_what_was_found_and_a_dead_worker_costs_one_file(project, 
         os.kill(int(others[0]), signal.SIGKILL)
         assert any("not tested" in line for line in process.stderr)
         process.send_signal(signal.SIGINT)
+        process.send_signal(signal.SIGTERM)
         assert "Traceback" not in process.communicate(timeout=60)[1]
     finally:
         process.kill()
