@@ -5,7 +5,7 @@ import pytest
 from a3c_cov.core.trace import Status
 
 SOURCE = """
-    import datetime, os, random, secrets, time, uuid
+    import datetime, os, random, sys, time, uuid
     from pathlib import Path
 
     SETTINGS = Path.home() / "settings"
@@ -17,7 +17,7 @@ SOURCE = """
             lambda: datetime.datetime.now().year,
             lambda: datetime.date.today().weekday() < 6,
             lambda: time.localtime(0).tm_hour,
-            lambda: secrets.randbelow(5) > 0,
+            lambda: uuid.uuid4().int > 2**100,
             lambda: repr(object()),
             lambda: os.getcwd(),
             lambda: "".join({"a", "b"}),
@@ -58,7 +58,7 @@ SOURCE = """
 
     class Remote:
         def __init__(self, port: int):
-            self.port = port
+            self.port, self.clock, self.source = port, time.monotonic, sys.stdin
         @property
         def answer(self):
             return input()

@@ -21,6 +21,7 @@ ACCIDENT = "# Possible bug: this exception escapes by accident; no `raise` asks 
 
 _SPECIAL = re.compile(r"[.^$*+?{}\[\]|()]")
 _COMPARISON = re.compile(r"\$(\d+) (?:[=!<>]=|[<>]|in) \$(\d+)")
+_PLAIN = re.compile(r'-?[\d_.]+|"[^"]*"')
 _CONSTRUCTION = re.compile(r"(\$\{[^}]*\})[\w.]*\(")
 
 
@@ -80,7 +81,9 @@ class Body:
             made = _CONSTRUCTION.match(template) if wish in ("instance", "self") else None
             if made:
                 self.slots[slot] = (snake_case(class_name(made[1])), template)
-            awkward = compared or (not call.endswith(")") and len(template) > MAX_OPERAND)
+            awkward = (compared and not _PLAIN.fullmatch(template)) or (
+                not call.endswith(")") and len(template) > MAX_OPERAND
+            )
             if made or awkward or slot in asserted:
                 self.variables.add(slot)
                 self.lines.append(f"${slot} = {template}")

@@ -107,7 +107,7 @@ def _generators(seeded: bool) -> list[Any]:
 
 def _variations(seen: set[str], thorough: bool) -> Iterator[tuple[str, list[dict[str, Any]]]]:
     if facts.CHANCE in seen:
-        yield facts.CHANCE, [{}] * DRAWS
+        yield facts.CHANCE, [{"extreme": b"\x00"}, {"extreme": b"\xff"}, *[{}] * DRAWS]
     if facts.CLOCK in seen:
         yield facts.CLOCK, [{"moment": moment} for moment in (MOMENTS[-1], *MOMENTS[:-1])]
     if facts.HASHES in seen:

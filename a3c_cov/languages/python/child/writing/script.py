@@ -135,6 +135,8 @@ class Script:
         bound = specs.RECEIVER in passing
         callee = fill(spec["template"], [slot("instance", parts[0])] if bound else [])
         positional, keywords = specs.arrange(names, passing, parts)
+        if callee == "${:having}" and len(positional) == 1 and not keywords:
+            return str(positional[0])  # there is no attribute to set
         labels = [*names[bound:], *names[-1:] * len(positional)][: len(positional)]
         arguments = list(map(slot, labels, positional))
         if all(map(is_name, keywords)):

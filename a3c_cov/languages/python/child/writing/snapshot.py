@@ -24,6 +24,7 @@ ENDLESS = 1000
 _ADDRESS = re.compile(r"\bat 0x[0-9a-fA-F]{6,}|\b0x7f[0-9a-f]{10}\b")
 _PLAIN = (str, bytes, int, float)
 _FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, functools.partial)
+_OURS = __name__.removesuffix("writing.snapshot")
 _CALLABLE = facts.vague("callable")
 
 #: Evaluates a template with one part.
@@ -116,6 +117,8 @@ class Camera:
             return self._parts(value, ("len($0)", "$0[:60]", "$0[-60:]"))
         if cls in (list, tuple, set, frozenset, dict):
             return self._container(value, kind)
+        if str(cls.__module__).startswith(_OURS):  # a hook, or a stand-in for a standard stream
+            return _CALLABLE if callable(value) else facts.vague("")
         if template := self._name_of(value, cls):
             return (SAME, kind, template)
         if template := standard.equal(value):

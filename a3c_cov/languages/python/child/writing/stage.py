@@ -38,9 +38,10 @@ class Stage:
         helper = functools.lru_cache(None)(lambda name: namespace.function(f"${{:{name}}}", 0)())
         self._finisher = results.Finisher(self._guard, helper)
         self._witness = Witness(session, world.folder, self._look)
-        #: Accessors that hang or do what is forbidden, with the class that they do it for.
+        #: Accessors that hang, warn or do what is forbidden, with the class that they do it for.
         self._unruly: set[tuple[str, type]] = set()
         self._mutated = False
+        self._warnings: Sequence[object] = ()
         self._watchdog = Watchdog(self._guard)
         self._watchdog.start()
 
@@ -55,6 +56,7 @@ class Stage:
         try:
             with run.capture.active():
                 try:
+                    self._warnings = run.capture.warnings
                     guard.active = True
                     self._play(run, test, short)
                     if not guard.fault:
@@ -133,11 +135,11 @@ class Stage:
         return set(names) <= set(code.co_varnames[code.co_posonlyargcount : code.co_argcount])
 
     def _look(self, accessor: str, value: Any) -> Any:
-        """Evaluate an accessor. If that is a fault, it is the accessor's and not the test's."""
+        """Evaluate an accessor. A warning or fault costs the accessor, and not the test."""
         key, watchdog = (accessor, type(value)), self._watchdog
         if key in self._unruly:
             raise AttributeError(accessor)
-        spent = watchdog.spent
+        spent, warned = watchdog.spent, len(self._warnings)
         watchdog.spent = max(0.0, watchdog.allowed - LOOK_SECONDS)
         try:
             return self._compiled(accessor, 1)(value)
@@ -145,7 +147,7 @@ class Stage:
             raise AttributeError(accessor) from error
         finally:
             watchdog.spent = spent
-            if self._guard.fault:
+            if self._guard.fault or self._warnings[warned:]:
                 self._guard.fault = None
                 self._unruly.update(() if self._mutated else [key])
                 raise AttributeError(accessor)

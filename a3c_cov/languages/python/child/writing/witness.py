@@ -69,7 +69,7 @@ class Witness:
         )
         found.update({subject: take(output, {}) for subject, output in outputs if output})
         warned = [x.category for x in run.capture.warnings if self._is_own_warning(x)]
-        named = {id(run.values[slot]): slot for slot in reversed(run.watched)}
+        named = {id(run.values[slot]): slot for slot in run.watched}
         if run.error is not None:
             found[facts.ERROR] = self._error(run.error)
         elif run.script.steps and len(run.values) == len(run.script.slots):

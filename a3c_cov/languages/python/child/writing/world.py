@@ -54,6 +54,8 @@ class World:
         self.moment = moment
         #: Sets give their items in reverse.
         self.turned = False
+        #: What each random byte is in a test's first draw, if not left to chance.
+        self.extreme = b""
         self.folder = self._first_folder = os.path.realpath(os.getcwd())
         self._guard = guard
         self._readings = 0
@@ -64,9 +66,9 @@ class World:
             self._wrap(time, name, self._calendar)
         self._hook_datetime()
         for module, name in ((os, "urandom"), (random, "_urandom")):
-            self._wrap(module, name, self._noting(facts.CHANCE))
+            self._wrap(module, name, self._entropy)
         self._hook_random()
-        self._wrap(os, "getcwd", self._noting(facts.FOLDER))
+        self._wrap(os, "getcwd", self._folder_name)
         for name in ("stat", "lstat", "access"):
             self._wrap(os, name, self._look_at)
         if sys.version_info < (3, 11):  # `pathlib` holds on to the real `os.stat`
@@ -87,11 +89,17 @@ class World:
 
     @contextlib.contextmanager
     def varied(
-        self, moment: float | None = None, zone: str = "", bare: bool = False, turned: bool = False
+        self,
+        moment: float | None = None,
+        zone: str = "",
+        bare: bool = False,
+        turned: bool = False,
+        extreme: bytes = b"",
     ) -> Iterator[None]:
-        """Change the time, its zone or the order of sets, or empty the environment."""
+        """Change the time, its zone, the order of sets or chance, or empty the environment."""
         environment = dict(os.environ) if bare or zone else None
         before, self.moment, self.turned = self.moment, moment, turned
+        self.extreme = extreme
         if environment:
             for name in environment.keys() - {"HOME", "TMPDIR", "TZ"} if bare else ():
                 del os.environ[name]
@@ -100,7 +108,7 @@ class World:
         try:
             yield
         finally:
-            self.moment, self.turned = before, False
+            self.moment, self.turned, self.extreme = before, False, b""
             if environment:
                 os.environ.update(environment)
                 time.tzset()
@@ -108,13 +116,17 @@ class World:
     def _wrap(self, module: object, name: str, call: Callable[..., Any]) -> None:
         setattr(module, name, _Wrapper(getattr(module, name), call))
 
-    def _noting(self, what: str) -> Callable[..., Any]:
-        def call(real: Any, *arguments: Any) -> Any:
-            if self._guard.active:
-                self.seen.add(what)
-            return real(*arguments)
+    def _entropy(self, real: Any, size: int) -> Any:
+        if not self._guard.active:
+            return real(size)
+        first = facts.CHANCE not in self.seen
+        self.seen.add(facts.CHANCE)
+        return self.extreme * size if first and self.extreme else real(size)
 
-        return call
+    def _folder_name(self, real: Any) -> Any:
+        if self._guard.active:
+            self.seen.add(facts.FOLDER)
+        return real()
 
     def _now(self) -> float | None:
         if not self._guard.active:
