@@ -53,11 +53,11 @@ class Island:
             **os.environ,
             "PYTHONPATH": str(CHECKOUT),
             "PYTHONUNBUFFERED": "1",
+            "PYTHONDONTWRITEBYTECODE": "",  # a node that compiles Ray afresh misses its time limit
             **dict.fromkeys(("HOME", "RAY_TMPDIR", "TMPDIR"), self._home.name),
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # every node's address is the loopback's
             # Notice a dead node in a few seconds, not in half a minute.
-            "RAY_health_check_initial_delay_ms": "0",
             "RAY_health_check_period_ms": "1000",
             "RAY_health_check_failure_threshold": "3",
         }
@@ -79,8 +79,10 @@ class Island:
         role = [f"--address={ADDRESS}"]
         if head:
             role = ["--head", f"--port={ADDRESS.partition(':')[2]}", "--include-dashboard=false"]
+            role += ["--no-monitor"]
         size = ["--num-cpus=1", "--num-gpus=0", f"--object-store-memory={_STORE_BYTES}"]
-        process = self.start(["-m", "ray.scripts.scripts", "start", "--block", *role, *size])
+        quiet = ["--block", "--include-log-monitor=false"]
+        process = self.start(["-m", "ray.scripts.scripts", "start", *quiet, *role, *size])
         wait_for(process, "This command will now block")
         return process
 

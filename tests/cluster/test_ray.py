@@ -119,7 +119,10 @@ def test_train_replaces_the_actor_of_a_lost_node(island, head, tmp_path):
     assert run.returncode == 0, output
 
     functions = json.loads((tmp_path / "generated_tests/summary.json").read_text())["functions"]
-    assert [(f["name"], f["branches"][0] >= 5) for f in functions] == [("first", 1), ("second", 1)]
+    assert [(f["name"], f["branches"]) for f in functions] == [
+        ("first", [2, 2]),
+        ("second", [2, 2]),
+    ]
     saved = Checkpoint.load(tmp_path / "logs/checkpoint.npz")
     assert saved.counters.steps == steps_of(tmp_path, 0) + steps_of(tmp_path, 1)
     assert saved.optimiser.updates >= saved.counters.steps // 64 - 3

@@ -19,7 +19,7 @@ from a3c_cov.search.choosers import RandomChooser
 
 SOURCE = """
 def lock(a: int, b: int) -> int:
-    return 1 if b == 7 * a + 987654 else 0
+    return 1 if b + 12345 == 7 * a + 987654 else 0
 
 def plain(a: int) -> int:
     return a

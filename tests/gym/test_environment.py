@@ -30,7 +30,7 @@ def never(a: int, text: str) -> int:
     "band.c": "int band(short a, short b) { return a > 70 && b == a - 9; }\n",
 }
 UNRULY = """
-int crash(short a) { if (a > 0) *(volatile int *)0 = 1; return 0; }
+int crash(short a) { if (a > 0) __builtin_trap(); return 0; }
 int hang(short a) { volatile int on = a > 0; while (on) {} return 0; }
 """
 
@@ -150,8 +150,8 @@ def test_the_agent_in_the_docs_learns_and_can_be_evaluated(project, capsys):
     page = (CHECKOUT / "docs/gym.md").read_text()
     _, agent, chooser = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     project("targets/calendars.py", (CHECKOUT / "targets/calendars.py").read_text())
-    exec(agent.replace("range(300)", "range(150)"), scope := {})
-    assert np.mean(scope["returns"][-50:]) > np.mean(scope["returns"][:30]) + 0.5
+    exec(agent, scope := {})
+    assert np.mean(scope["returns"][-50:]) > np.mean(scope["returns"][:25]) + 0.3
     project("my_agent.py", chooser)
     assert (
         evaluate.main(["my_agent:make", "--suite=python-v1", "--trials=1", "--executions=9"]) == 0

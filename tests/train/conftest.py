@@ -27,6 +27,9 @@ def share(parts: int) -> int:
     "src/second.py": """
 def grade(text: str) -> int:
     return 1 if text.startswith("A+") else 0
+
+def endless(a: int) -> int:
+    return 1 if a * a < 0 else 0
 """,
 }
 
@@ -86,7 +89,7 @@ def shop(tmp_path):
     return Workshop(tmp_path)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def trained(tmp_path_factory):
     """One repeatable run of A3C. Tests may add to its folder, but change nothing there."""
     made = Workshop(tmp_path_factory.mktemp("trained"))

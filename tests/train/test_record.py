@@ -41,9 +41,16 @@ def test_there_is_a_row_for_each_goal_with_its_first_step(trained):
     reached = dict(trained.rows(f"SELECT condition || outcome, step {where} AND worker = 0"))
     assert 1 <= reached["def gradetrue"] <= reached["a > 100true"] <= reached["b == 3 * a + 7false"]
     summary = json.loads((trained.folder / "generated_tests/summary.json").read_text())
-    for kind, key in (("branch", "branches"), ("pair", "mcdc")):
-        covered = sum(function[key][0] for function in summary["functions"])
-        assert trained.rows(f"SELECT count(step) FROM goals WHERE kind = '{kind}'") == [(covered,)]
+    missed = {
+        (function["name"], goal["condition"], str(goal["wanted"]).lower())
+        for function in summary["functions"]
+        for goal in function["uncovered"]
+    }
+    query = "SELECT function, condition, outcome FROM goals WHERE step IS NULL AND kind = 'branch'"
+    assert set(trained.rows(query)) <= missed
+    assert ("endless", "a * a < 0", "true") in trained.rows(query)
+    pairs = sum(function["mcdc"][0] for function in summary["functions"])
+    assert trained.rows("SELECT count(step) FROM goals WHERE kind = 'pair'") == [(pairs,)]
 
 
 def test_the_tables_add_up_to_the_counters(trained):
@@ -54,7 +61,7 @@ def test_the_tables_add_up_to_the_counters(trained):
     assert trained.rows("SELECT count(*), sum(executions) FROM steps") == [work]
     assert trained.rows("SELECT min(choosing) > 0, sum(executing) > 0 FROM timings") == [(1, 1)]
     assert trained.rows("SELECT min(least), max(most) > 10 FROM valid_actions") == [(1, 1)]
-    assert trained.rows("SELECT count(*) FROM paths WHERE file = 'src/second.py'") == [(2,)]
+    assert trained.rows("SELECT count(*) FROM paths WHERE file = 'src/second.py'") == [(3,)]
     failures = trained.rows("SELECT function, kind, call FROM failures")
     assert failures == [("share", "exception", "share(0)")]
 

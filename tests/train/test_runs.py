@@ -1,7 +1,6 @@
 """`train` from end to end."""
 
 import contextlib
-import json
 import re
 import signal
 from pathlib import Path
@@ -9,15 +8,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from a3c_cov import generate
+from a3c_cov import generate, replay
+from a3c_cov.experiment.config import Config, Training
 from a3c_cov.learn.checkpoint import Checkpoint
 from a3c_cov.learn.journal import Journal
+from a3c_cov.learn.population import Breeding
 from a3c_cov.policy.embeddings import Embeddings
 from a3c_cov.policy.weights import Weights
+from a3c_cov.run.options import Options
 from benchmarks.island import descendants
 
 LOSSES = ("Value Loss", "Policy Loss", "Entropy", "Advantage", "Grad Norm", "Var Norm")
-FUNCTIONS = ("src/first.py/grade", "src/second.py/grade", "share")
+FUNCTIONS = ("src/first.py/grade", "src/second.py/grade", "share", "endless")
 TAGS = {
     *(f"Perf/{name}" for name in ("Reward", "Coverage", "Length", "Value")),
     *(f"{kind} Functions/{name}" for kind in ("Avg", "Max") for name in FUNCTIONS),
@@ -33,8 +35,6 @@ def test_the_discrete_head_logs_every_tag(trained):
 
 
 def test_the_continuous_head_logs_every_tag_and_can_be_replayed(shop, capsys):
-    from a3c_cov import replay
-
     assert shop.train("src", "--executions=80", "--actions=continuous", "--record") == 0
     assert shop.scalars(0).keys() | shop.scalars(1).keys() == A3C_TAGS
     assert Weights.load(shop.folder / "logs/weights.npz").actions == "continuous"
@@ -72,9 +72,11 @@ def test_resume_after_kill_9(shop):
     before, goals = Checkpoint.load(path), shop.rows("SELECT * FROM goals WHERE part = 1")
     assert any(archive.tests for archive in before.archives.values())
 
-    assert shop.train("--resume", "--time=1") == 0
+    spent = before.archives["src/second.py"].executions["endless"]
+    assert shop.train("--resume", f"--executions={spent + 50}") == 0
     after = Checkpoint.load(path)
-    assert after.counters.steps > before.counters.steps
+    assert after.archives["src/second.py"].executions["endless"] == spent + 50
+    assert 0 < after.counters.steps - before.counters.steps < 200
     assert after.optimiser.updates > before.optimiser.updates
     assert shop.rows("SELECT part, step FROM parts") == [(1, 0), (2, before.counters.steps)]
     assert shop.rows("SELECT * FROM goals WHERE part = 1") == goals != []
@@ -112,11 +114,9 @@ def test_an_error_in_one_worker_stops_the_run(shop, monkeypatch):
 
 
 def test_evolution_shares_the_logs_the_record_and_resume(shop):
-    assert shop.train("src", "--executions=1", "--trainer=evolution", "--out=unused") == 0
-    config = json.loads((shop.folder / "logs/config.json").read_text())
-    config["training"]["evolution"] |= {"population": 3, "trials": 1, "extra_trials": 1}
-    (shop.folder / "small.json").write_text(json.dumps(config))
-    assert shop.train("--config=small.json", "--executions=400", "--workers=1", "--out=out") == 0
+    small = Training("evolution", evolution=Breeding(population=3, trials=1, extra_trials=1))
+    (shop.folder / "small.json").write_text(Config(Options(["src"]), small).text())
+    assert shop.train("--config=small.json", "--executions=600", "--workers=1", "--out=out") == 0
     population = {f"Population/{name} Reward" for name in ("Min", "Mean", "Max")}
     assert shop.scalars(0).keys() == TAGS | population | {"Elite/Score"}
     before = Checkpoint.load(shop.folder / "logs/checkpoint.npz")
@@ -124,7 +124,7 @@ def test_evolution_shares_the_logs_the_record_and_resume(shop):
     assert len(before.parents) == 2
     assert (
         max(n for (n,) in shop.rows("SELECT sum(executions) FROM episodes GROUP BY file, function"))
-        <= 400
+        == 600
     )
 
     process = shop.start("src", "--resume", "--time=600")
