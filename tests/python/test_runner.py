@@ -153,3 +153,12 @@ def test_an_argument_that_cannot_be_built_safely_is_no_finding(load_source):
     loaded = load_source("import socket\ndef f(s: socket.socket): pass")
     (run,) = loaded.runner.trace([((0, ((0, ((0, 0),) * 4),)),)])
     assert (run.status, run.cause) == (Status.BLOCKED, "")
+
+
+def test_a_function_that_always_works_hard_is_given_more_room(load_source):
+    loaded = load_source("""
+        def f(n: int):
+            for _ in range(30_000): pass
+            if n == 77: return 1
+    """)
+    assert loaded.missed(30) == []

@@ -6,7 +6,7 @@ import dis
 import sys
 import threading
 from operator import itemgetter
-from types import TracebackType
+from types import FunctionType, TracebackType
 from typing import Any
 
 from . import codes
@@ -30,6 +30,7 @@ MAX_PATHS = 20_000
 UNFINISHED = "does not finish"
 
 _RAISE = {dis.opmap[name] for name in ("RAISE_VARARGS", "RERAISE")}
+_BAD_PATHS = (FileNotFoundError, FileExistsError, IsADirectoryError, NotADirectoryError)
 _MISMATCHES = (TypeError, AttributeError)
 _NONE: frozenset[int] = frozenset()
 _goal_of = itemgetter(0)
@@ -152,6 +153,8 @@ class Executor:
         namespace = self._builders.namespace
         self._tests = namespace.names
         self._calls: dict[int, Any] = {}
+        #: By function: how many times the short limits it gets on top.
+        self._extra: dict[int, int] = {}
         self._manners: dict[type, str] = {}
         self._kinds = Kinds(plan["kinds"], namespace)
         self._state = State(plan["state"], namespace)
@@ -174,8 +177,11 @@ class Executor:
                 self._calls[function] = self._builders.of(functions[function]["signature"])
         self._state.restore()
         self._recorder.log.clear()
-        self._recorder.limit = PATIENT_STEPS if patient else STEPS
-        self._watchdog.allowed = PATIENT_SECONDS if patient else SECONDS
+        factor = sum(self._extra.get(call[0], 0) for call in test) + 1 if self._extra else 1
+        self._recorder.limit = PATIENT_STEPS if patient else min(factor * STEPS, PATIENT_STEPS - 1)
+        self._watchdog.allowed = (
+            PATIENT_SECONDS if patient else min(factor * SECONDS, PATIENT_SECONDS)
+        )
         self._watchdog.spent = 0.0
         try:
             try:
@@ -212,6 +218,11 @@ class Executor:
             self._clean_up(run, test[run.calls - 1][0])
         return run
 
+    def allow(self, function: int, run: Run) -> None:
+        """From now on, let every call of a function take what the last run did, and more."""
+        needed = max(run.steps / STEPS, self._watchdog.spent / SECONDS)
+        self._extra[function] = max(self._extra.get(function, 0), int(1.5 * needed))
+
     def _helper(self, name: str) -> Any:
         if name not in self._helpers:
             self._helpers[name] = self._builders.namespace.function(f"${{:{name}}}", 0)()
@@ -247,14 +258,22 @@ class Executor:
             run.status, run.cause = codes.CRASH, f"{name} in {self._functions[function]['name']}"
         elif isinstance(error, MemoryError) and not deliberate:
             run.status, run.detail = codes.CRASH, f"runs out of memory (MemoryError at line {line})"
-        elif deliberate or (line and name in self._functions[function]["raises"]):
+        elif isinstance(error, PermissionError) and not deliberate:
+            run.status = codes.BLOCKED  # by the kernel, which will not stop a written test
+        elif deliberate or (line and self._is_expected(error, function)):
             run.status = codes.RAISED
         else:
             run.status = codes.STUMBLED
 
+    def _is_expected(self, error: BaseException, function: int) -> bool:
+        documented = self._functions[function]["raises"]
+        return isinstance(error, _BAD_PATHS) or any(
+            x.__name__ in documented for x in type(error).__mro__
+        )
+
     def _is_our_doing(self, error: BaseException, test: Any) -> bool:
         """Tell whether an error may be just a sign of a wrong type, or of a made-up path."""
-        if isinstance(error, OSError) or "embedded null" in "".join(map(_plain_text, error.args)):
+        if isinstance(error, OSError) or "embedded null" in _message(error):
             return True
         doubts = (self._builders.doubt(self._functions[f]["signature"], value) for f, value in test)
         return max(doubts, default=0) >= (GUESSED if isinstance(error, _MISMATCHES) else UNLIKELY)
@@ -280,10 +299,16 @@ class Executor:
         if isinstance(error, SystemExit):
             code = error.code if isinstance(error.code, (int, str)) else None
             return f"exits with {code!r:.100}"
-        # `str` may be the target's own code, so only plain arguments are shown.
-        words = [f"{part:.200}" for part in map(_plain_text, error.args[:2]) if part]
-        return ": ".join([type(error).__name__, *words])
+        return ": ".join(filter(None, [type(error).__name__, _message(error)]))
 
 
-def _plain_text(value: object) -> str:
-    return str(value) if type(value) is str or (type(value) is int and abs(value) < 2**64) else ""
+def _message(error: BaseException) -> str:
+    """Return an error's text, as far as it can be had without running the target's code."""
+    plain = [
+        part
+        for part in error.args
+        if type(part) in (str, bytes, float) or (type(part) is int and abs(part) < 2**64)
+    ]
+    built_in = not isinstance(type(error).__str__, FunctionType) and len(plain) == len(error.args)
+    text = str(error) if built_in else ": ".join(map(str, plain[:2]))
+    return text[:200].encode(errors="backslashreplace").decode()

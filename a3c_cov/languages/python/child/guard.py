@@ -210,7 +210,7 @@ class Guard:
             vars(sys.modules["tempfile"])["tempdir"] = None
 
     def move_down(self) -> None:
-        """Start on tests. They may read only their own folder and what is importable.
+        """Start on tests. They may list only their own folder and what is importable.
 
         That folder is not the import's: under pytest, a path that was fixed then is the user's.
         """
@@ -355,14 +355,22 @@ class Guard:
     def _on_listing(self, event: str, arguments: Any) -> None:
         if sys._getframe(2).f_code.co_filename.startswith(IMPORTER):
             return
-        real = self._locate(arguments[0] or ".")
+        path = arguments[0] or "."
+        real = self._locate(path)
         self.dirty = self.used_files = True
         if real is None or real == self._folder or self._is_inside(real):
             return
-        if arguments[0] in ("/dev/stdin", "/dev/tty"):
+        if path in ("/dev/stdin", "/dev/tty"):
             self.forbid("read standard input")
         if self._readable and not real.startswith(self._readable) and not is_importing():
-            self.stop(codes.BLOCKED, "reads files that belong to this machine", UNPORTABLE)
+            # Code may name a file such as `/etc/hosts`. Anything else comes from a made-up path.
+            named = (
+                not isinstance(path, int)
+                and os.path.isabs(path)
+                and not real.startswith(os.path.dirname(self._folder))
+            )
+            if not named or (os.path.exists(real) and not os.path.isfile(real)):
+                self.stop(codes.BLOCKED, "explores folders that belong to this machine", UNPORTABLE)
 
     def _on_chdir(self, event: str, arguments: Any) -> None:
         self.dirty = self.used_files = True

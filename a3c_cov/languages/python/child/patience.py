@@ -26,8 +26,7 @@ class Patience:
         self._kinds = kinds
         self._failures: Counter[int] = Counter()
         self._suspicions: Counter[int] = Counter()
-        #: Whether each test that has had a second try finished it.
-        self._tried: dict[Any, bool] = {}
+        self._tried: set[Any] = set()
 
     def in_search(self, test: Any, run: Run, novel: bool) -> Run:
         """Return the run to report. `novel` says that it has covered something new."""
@@ -46,7 +45,9 @@ class Patience:
             run = self._executor.run(test, patient=True)
             finished = not is_unfinished(run)
             self._failures[test[run.calls - 1][0]] += not finished and test not in self._tried
-            self._tried[test] = finished
+            self._tried.add(test)
+            if finished and not _holds_large(test[0][1]) and len(test) == 1:
+                self._executor.allow(test[0][0], run)
             if finished or not self._is_excused(test, run):
                 return run
         run.cause = ""
