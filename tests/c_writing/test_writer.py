@@ -223,12 +223,18 @@ def test_gcov_measures_the_written_tests(desk, written):
     assert set(written.stubs) == {"read_sensor", "send_bytes", "ALARM"}
 
 
+def test_a_waiver_from_the_search_is_named_without_the_sanitizers(desk, tests):
+    trace = Trace(Status.WAIVED, detail="subject.c:9: it shifts", cause="shift-base@9")
+    written = desk.writer.write([Case(tests["waived"], trace)], "subject", deadline=0)
+    assert "/* Waived shift-base: subject.c:9: it shifts */" in written.files["test_subject.c"]
+
+
 def test_past_the_deadline_the_same_is_expected_and_the_user_is_told(desk, tests, written):
     late = desk.write({name: tests[name] for name in ("bit_field", "handle")}, deadline=0)
     indices = map(list(tests).index, ("bit_field", "handle"))
     assert list(late.expected.values()) == [written.expected[index] for index in indices]
     assert [note for note in late.notes if "no time" in note] == [
-        "there was no time to run the written tests under the sanitizers",
+        "there was no time to repeat the sanitizers' checks on the written file",
         "there was no time to run the written tests at -O2",
     ]
 

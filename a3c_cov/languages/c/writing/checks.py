@@ -1,15 +1,15 @@
 """Choose what a test asserts, and spell it.
 
 A test checks each result in full, and whatever its calls changed. It also checks that they left
-alone what the same function changes in other tests.
+alone what the same function most often changes in other tests.
 """
 
 import errno
 import os
 import re
 import struct
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from a3c_cov.languages.c.front.ctype import CType, Kind
@@ -20,6 +20,8 @@ from a3c_cov.languages.c.writing.script import Due, Script
 
 #: The most checks after one call, and the most items or bytes that one check lists.
 MAX_CHECKS, MAX_ITEMS, MAX_BYTES = 40, 32, 512
+#: The most checks of a test that something stayed as it was.
+MAX_UNCHANGED = 4
 
 _POINTERS = (Form.NULL, Form.NOT_NULL, Form.INSIDE)
 
@@ -61,14 +63,16 @@ class Checks:
         """Return what the test changed."""
         return {check.topic for check in self.candidates if check.is_news}
 
-    def chosen(self, topics: Collection[str]) -> list[Check]:
-        """Return the checks to write, given what any test of the same function changed."""
-        wanted = [each for each in self.candidates if each.is_news or each.topic in topics]
+    def chosen(self, changers: Counter[str]) -> list[Check]:
+        """Return the checks to write, given how many tests of the function change each topic."""
         by_step: defaultdict[int, list[Check]] = defaultdict(list)
-        for check in sorted(wanted, key=lambda each: (bool(each.actual), not each.is_news)):
-            by_step[check.step].append(check)
+        for check in sorted(self.candidates, key=lambda each: bool(each.actual)):
+            by_step[check.step] += [check] * check.is_news
         kept = {check for checks in by_step.values() for check in checks[:MAX_CHECKS]}
-        return [check for check in wanted if check in kept]
+        alike = [each for each in self.candidates if not each.is_news and changers[each.topic]]
+        alike.sort(key=lambda each: (bool(each.actual), -changers[each.topic]))
+        kept.update(alike[:MAX_UNCHANGED])
+        return [check for check in self.candidates if check in kept]
 
     def give_up(self, check: Check) -> None:
         """Stop asserting something that another build does not bear out."""

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -113,11 +114,11 @@ def file_of(target: Target, drafts: Mapping[int, Draft]) -> Listing:
         "   Run them with `make test`. */",
     ]
     listing = opening(target, (draft.script for draft in drafts.values()), heading)
-    topics: dict[int, set[str]] = {}
+    changers: defaultdict[int, Counter[str]] = defaultdict(Counter)
     for draft in drafts.values():
-        topics.setdefault(draft.script.steps[-1].function, set()).update(draft.checks.topics())
+        changers[draft.script.steps[-1].function].update(draft.checks.topics())
     for index, draft in drafts.items():
-        checks = draft.checks.chosen(topics[draft.script.steps[-1].function])
+        checks = draft.checks.chosen(changers[draft.script.steps[-1].function])
         for waiver in draft.waivers:
             listing.add(indented(comment(f"Waived {waiver.check}: {waiver.detail}"), ""))
         listing.add([f"static void {draft.name}(void)", "{"], index)

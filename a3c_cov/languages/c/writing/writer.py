@@ -17,7 +17,7 @@ from a3c_cov.languages.c.target import Target
 from a3c_cov.languages.c.writing import makefile, names, observing, stubs
 from a3c_cov.languages.c.writing.checks import checks_of
 from a3c_cov.languages.c.writing.compose import Composer
-from a3c_cov.languages.c.writing.facts import Fact, Form, Observation, read_observations
+from a3c_cov.languages.c.writing.facts import Fact, Form, Observation, Waiver, read_observations
 from a3c_cov.languages.c.writing.layout import Draft
 from a3c_cov.languages.c.writing.reproducer import reproducer_files
 from a3c_cov.languages.c.writing.script import Script
@@ -28,7 +28,8 @@ _SANITIZERS = ("-O0", "-fsanitize=address,undefined,float-cast-overflow")
 _OBSERVING_SECONDS = 300.0
 _OPTIMISED_ATTEMPTS = 3
 #: What each step costs, in plain builds and runs of the file.
-_SANITIZED_COST, _OPTIMISED_COST, _FINAL_COST = 3.0, 1.5, 1.5
+_SANITIZED_COST, _OPTIMISED_COST, _FINAL_COST = 3.0, 1.8, 1.2
+_SECONDS_FOR_CHECKS = 3.0
 
 
 class Writer:
@@ -53,8 +54,13 @@ class Writer:
         return reproducer_files(target, self._composer.script(plan, exact=True), trace, stem)
 
     def write_seconds(self, tests: int) -> float:
-        """Estimate how long `write` takes for this many tests."""
-        return 0.4 + (_SANITIZED_COST + _OPTIMISED_COST + _FINAL_COST) * self._plain_seconds(tests)
+        """Estimate how long `write` takes for this many tests.
+
+        Coverage has first claim on the budget, so a large file asks only for what it must do.
+        """
+        plain = self._plain_seconds(tests)
+        with_checks = (_SANITIZED_COST + _OPTIMISED_COST + _FINAL_COST) * plain
+        return 0.2 + max((1 + _FINAL_COST) * plain, min(with_checks, _SECONDS_FOR_CHECKS))
 
     def write(self, cases: Sequence[Case], stem: str, deadline: float) -> Written:
         """Write `test_<stem>` with assertions on what the tests do, and check that it passes."""
@@ -86,7 +92,7 @@ class Writer:
     def _plain_seconds(self, tests: int) -> float:
         """Estimate one unoptimised build and run."""
         linked = sum(min(each.path.stat().st_size, 1 << 20) for each in self._target.recipe.link)
-        work = 0.1 + 2e-4 * len(self._target.module.sites) + 2e-6 * linked + 2e-3 * tests
+        work = 0.1 + 3e-4 * len(self._target.module.sites) + 2e-6 * linked + 2e-3 * tests
         return work * _contention()
 
     def _has_time(self, cost: float, tests: int, deadline: float) -> bool:
@@ -104,6 +110,9 @@ class Writer:
                 written.dropped.setdefault(index, "it could not be run again")
                 continue
             calls = len(scripts[index].steps)
+            if case.trace.status is Status.WAIVED and not seen.waivers:
+                check, _, line = case.trace.cause.partition("@")
+                seen.waivers.append(Waiver(check, line, case.trace.detail))
             if seen.waivers and self._target.strict and not seen.fault:
                 seen.fault = seen.waivers[0].as_fault(calls)
             if seen.fault:
@@ -151,7 +160,7 @@ class Writer:
         self, scripts: Mapping[int, Script], shop: Workshop, deadline: float, written: Written
     ) -> dict[int, Observation]:
         compiler = self._target.recipe.compiler
-        if self._has_time(_SANITIZED_COST, len(scripts), deadline):
+        if self._has_time(_SANITIZED_COST + _OPTIMISED_COST, len(scripts), deadline):
             try:
                 if found := self._observe_with(
                     Flavour(compiler, _SANITIZERS), scripts, shop, written
@@ -163,7 +172,9 @@ class Writer:
                 "the sanitizers are not usable here, so the tests ran without them"
             )
         else:
-            written.notes.append("there was no time to run the written tests under the sanitizers")
+            written.notes.append(
+                "there was no time to repeat the sanitizers' checks on the written file"
+            )
         return self._observe_with(Flavour(compiler), scripts, shop, written)
 
     def _observe_with(
