@@ -24,16 +24,19 @@ def attempt(source: Source, budget: Budget, seed: int, scratch: Path) -> Attempt
     command = [str(python), "-P", crosshair_driver.__file__, str(budget.amount), source.module]
     environment = {"PYTHONPATH": str(source.root), "PYTHONHASHSEED": str(seed)}
     confinement = Confinement(scratch, may_spawn=True, environment=environment)
-    limit = 2 * budget.amount + len(functions) * (crosshair_driver.GRACE_SECONDS + 1)
+    # The budget is in CPU time, so the limit on the clock leaves room for a busy machine.
+    limit = 10 * budget.amount + len(functions) * crosshair_driver.GRACE_SECONDS
     start = time.monotonic()
-    status = run([*command, *functions], confinement, limit).status
+    finished = run([*command, *functions], confinement, limit)
     seconds = time.monotonic() - start
+    (scratch / "output.txt").write_text(finished.output)
     tests = scratch / "tests"
     tests.mkdir()
     for printed in scratch.glob("cover_*.txt"):
         text = salvage(printed.read_text(errors="replace"), source.module)
         (tests / f"test_{printed.stem}.py").write_text(text)
-    return Attempt(measure(source, tests), seconds, problem=None if status == 0 else "failed")
+    problem = None if finished.status == 0 else "failed"
+    return Attempt(measure(source, tests), seconds, problem=problem)
 
 
 def _functions(scope: ast.AST, prefix: str = "") -> Iterator[str]:

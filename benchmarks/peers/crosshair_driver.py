@@ -11,24 +11,28 @@ import os
 import signal
 import sys
 
-#: How far past its share a function may run. CrossHair looks at the clock only between paths.
-GRACE_SECONDS = 4
+#: CPU seconds that a function may run past its share. It prints nothing until it has finished.
+GRACE_SECONDS = 8
 
 
 def main(seconds: float, module: str, functions: list[str]) -> None:
     """Write what CrossHair prints for the Nth function to `cover_N.txt`."""
-    cover = importlib.import_module("crosshair.main").main
-    importlib.import_module(module)
+    crosshair = importlib.import_module("crosshair.main")
+    # What one run does once is done before forking, so that no function pays for it.
+    with crosshair.prefer_pure_python_imports():
+        importlib.import_module(module)
+    importlib.import_module("crosshair.type_repo").get_subclass_map()
     for index, function in enumerate(functions):
         spent = os.times().children_user + os.times().children_system
         # One that overruns takes nothing from those after it.
         share = max((seconds - spent) / (len(functions) - index), seconds / len(functions))
         if os.fork() == 0:
-            signal.alarm(int(share) + GRACE_SECONDS)
+            signal.setitimer(signal.ITIMER_PROF, share + GRACE_SECONDS)
             os.dup2(os.open(f"cover_{index}.txt", os.O_WRONLY | os.O_CREAT, 0o600), 1)
-            options = ["--example_output_format=pytest", f"--per_condition_timeout={share}"]
-            cover(["cover", *options, f"{module}.{function}"])
-            sys.exit()
+            # One path may take 30 seconds by default, which would cost all the others.
+            limits = [f"--per_condition_timeout={share}", f"--per_path_timeout={share**0.5}"]
+            target = f"{module}.{function}"
+            crosshair.main(["cover", "--example_output_format=pytest", *limits, target])
         os.wait()
 
 
