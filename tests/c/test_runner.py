@@ -18,6 +18,8 @@ SOURCE = """
     int digit(unsigned char c) { if (isdigit(c)) return 1; return 0; }
     int masked(unsigned v) { if ((v & 0xf0) == 0x30) return 1; return 0; }
     int pick(int k) { switch (k) { case 1: case 2: return 1; case 50: return 2; } return 0; }
+    int steps(const int *at, int n)
+    { for (int i = 1; i < n; i++) if (at[i] - at[i - 1] != 60) return 0; return 1; }
     static int total = 5;
     int counts(void) { static int seen; if (++seen + total++ == 6) return 1; return 0; }
     int varies(void)
@@ -49,6 +51,11 @@ def bench(load):
 )
 def test_a_missed_outcome_comes_with_its_operands(bench, call, condition, reading):
     assert bench.run(*call).near[bench.goal(condition)] == reading
+
+
+def test_a_loop_that_was_left_early_reports_the_test_that_left_it(bench):
+    trace = bench.run("steps", (0, 60, 118, 5), (0, ()))
+    assert trace.near[bench.goal("i < n", False)] == (1.75, 58, 60)
 
 
 def test_values_arrive_exactly(bench):

@@ -16,8 +16,8 @@ from a3c_cov.languages.c.front.scope import Role, Symbol
 from a3c_cov.languages.c.front.unit import Unit
 from a3c_cov.languages.c.inputs import arrays, library
 from a3c_cov.languages.c.inputs.handles import Handles, plain_name
-from a3c_cov.languages.c.inputs.infer import Knowledge
 from a3c_cov.languages.c.inputs.signatures import Signatures
+from a3c_cov.languages.c.inputs.spots import Knowledge
 from a3c_cov.languages.c.inputs.stubs import Stubs
 from a3c_cov.languages.c.inputs.survey import Survey
 from a3c_cov.languages.c.outline import Outline

@@ -1,25 +1,24 @@
 """Probe a file's functions, and describe them for the search."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from a3c_cov.core.program import Function, Module
 from a3c_cov.core.types import Record
-from a3c_cov.languages.c.front.code import arguments
 from a3c_cov.languages.c.front.scope import Symbol
 from a3c_cov.languages.c.front.tokens import Edits
-from a3c_cov.languages.c.inputs.infer import Knowledge
 from a3c_cov.languages.c.inputs.objects import Leaves
 from a3c_cov.languages.c.inputs.signatures import (
-    ALLOCATION,
     Signature,
     Signatures,
     UnsupportedError,
 )
-from a3c_cov.languages.c.probes.flows import MAX_NAMES, distinct
+from a3c_cov.languages.c.inputs.spots import Knowledge
+from a3c_cov.languages.c.probes.flows import Flows, distinct, spelled_words
 from a3c_cov.languages.c.probes.instrument import FunctionProbes
 from a3c_cov.languages.c.probes.table import SiteTable
+from a3c_cov.languages.c.probes.widening import Widening
 from a3c_cov.languages.c.probes.wording import Wording
 
 #: A function gives the search this many of its literals.
@@ -46,8 +45,7 @@ class Outline:
         self.table, self.edits = SiteTable(), Edits()
         self.signatures: list[Signature | None] = []
         self._wording = Wording(unit.tokens, path.read_bytes())
-        self._probes: dict[str, FunctionProbes] = {}
-        self._from_callers: dict[tuple[str, str], list[str]] = {}
+        self._flows: dict[str, Flows] = {}
         names = [*unit.own_functions, *knowledge.handles.helpers]
         self._positions = {name: index for index, name in enumerate(names)}
         functions = []
@@ -60,7 +58,13 @@ class Outline:
             function.skip_reason = function.skip_reason or uncalled.get(name)
             self.signatures.append(None if function.skip_reason else self._sign(function))
             functions.append(function)
-        self._widen_flows(functions)
+        widening = Widening(
+            self._survey, self._flows, filter(None, self.signatures), inferred.allocates
+        )
+        self.table.sites = [
+            replace(site, flows=widening.widened(names[site.function], site.flows))
+            for site in self.table.sites
+        ]
         self.module = Module(path, "c", functions, self.table.sites, self.table.decisions)
 
     def _probe(self, function: Function, index: int) -> None:
@@ -78,18 +82,19 @@ class Outline:
         function.callees = tuple(
             self._positions[each] for each in called if each in self._positions
         )
-        function.constants = distinct(code.literals(body), MAX_LITERALS)
+        function.constants = distinct(
+            [*spelled_words(code, body), *code.literals(body)], MAX_LITERALS
+        )
         if not function.listed:
             return
         mark = self.table.mark()
         try:
-            probes = self._probes[name] = FunctionProbes(
-                definition, index, self.table, self._wording
-            )
+            probes = FunctionProbes(definition, index, self.table, self._wording)
         except RecursionError:
             self.table.rewind(mark)
             function.skip_reason = f"{place}: nested too deeply"
             return
+        self._flows[name] = probes.flows
         self.edits.update(probes.edits)
         function.tree = probes.tree.tree
         function.uses = {name: tuple(nodes) for name, nodes in probes.tree.uses.items()}
@@ -107,47 +112,3 @@ class Outline:
         made = (each.kind for each in signature.callee.effects if each.how is not Leaves.RELEASED)
         function.yields = tuple(made)
         return signature
-
-    def _widen_flows(self, functions: list[Function]) -> None:
-        """Add to each site the inputs that reach it from callers, from callees and as lengths."""
-        stands_for: dict[str, set[str]] = {}
-        for signature in filter(None, self.signatures):
-            for length, buffer in signature.stands_for.items():
-                stands_for.setdefault(length, set()).add(buffer)
-        known: dict[tuple[int, frozenset[str]], frozenset[str]] = {}
-        for index, site in enumerate(self.table.sites):
-            if (key := (site.function, site.flows)) not in known:
-                names = set(site.flows)
-                for name in site.flows:
-                    names.update(
-                        self._passed(functions[site.function].name, name), self._behind(name)
-                    )
-                known[key] = frozenset(names.union(*(stands_for.get(name, ()) for name in names)))
-            self.table.sites[index] = replace(site, flows=known[key])
-
-    def _passed(self, function: str, name: str) -> list[str]:
-        """Return the names that flow into a parameter in the function's callers, and in theirs."""
-        if (function, name) not in self._from_callers:
-            found = self._from_callers[function, name] = []
-            definition = self._survey.definition(function)
-            parameters = [each.name for each in definition.code.parameters] if definition else []
-            for caller, call in (
-                self._survey.calls.get(function, ())[:8] if name in parameters else ()
-            ):
-                probes, given = self._probes.get(caller.symbol.name), arguments(call)
-                if probes and parameters.index(name) < len(given):
-                    names = probes.flows.names(given[parameters.index(name)])
-                    found += [
-                        *names,
-                        *(n for each in names for n in self._passed(caller.symbol.name, each)),
-                    ]
-            found[:] = list(dict.fromkeys(found))[:MAX_NAMES]
-        return self._from_callers[function, name]
-
-    def _behind(self, name: str) -> Iterable[str]:
-        """Return the inputs, other than arguments, that the result of a function may rest on."""
-        if name not in self._survey.calls:
-            return ()
-        touches = self._survey.closure(name)
-        names = [*(each.name for each in touches.reads), *touches.functions][: MAX_NAMES // 2]
-        return names + [ALLOCATION] * self._inferred.allocates(name)

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Iterator
+from random import Random
 from typing import Literal
 
 from a3c_cov.core.types import Bytes, Type
@@ -13,6 +14,8 @@ from a3c_cov.search.source import Source
 
 _ORDERS: tuple[Literal["little", "big"], ...] = ("little", "big")
 _BYTES = [bytes([code]) for code in range(256)]
+#: An operand is looked for this far into a buffer, and replaced in at most this many places.
+_MAX_SCANNED, _MAX_PLACES = 256, 12
 
 
 def fit_bytes(kind: Type, data: bytes) -> bytes:
@@ -56,28 +59,44 @@ def as_buffer(edit: Callable[[Context, Slot], Iterator[str]]) -> Edit:
 
 def operand(context: Context, slot: Slot) -> Values:
     """What the condition compared with, as a binary integer of any width, then as text."""
-    data = slot.value
-    for seen, wanted in context.obstacle.swaps[:8]:
-        if not (isinstance(seen, int) and isinstance(wanted, int)):
-            continue
-        for size in (8, 4, 2):
-            if not 1 << 4 * size <= max(abs(seen), abs(wanted)) < 1 << 8 * size:
-                continue
-            for order in _ORDERS:
-                old, new = ((n % (1 << 8 * size)).to_bytes(size, order) for n in (seen, wanted))
-                if old in data:
-                    yield fit_bytes(slot.type, data.replace(old, new, 1))
-                    yield fit_bytes(slot.type, new.join(data.rsplit(old, 1)))
+    swaps = [
+        (seen, wanted)
+        for seen, wanted in context.obstacle.swaps[:8]
+        if isinstance(seen, int) and isinstance(wanted, int)
+    ]
+    for seen, wanted in swaps:
+        for data in _with_integer(context.rng, slot.value, seen, wanted):
+            yield fit_bytes(slot.type, data)
     yield from as_buffer(text.operand)(context, slot)
 
 
+def _with_integer(rng: Random, data: bytes, seen: int, wanted: int) -> Iterator[bytes]:
+    """Yield `data` with `wanted` in the places of `seen`, in as few bytes as hold them both."""
+    size = -(-max(seen, ~seen, wanted, ~wanted).bit_length() // 8)
+    for order in _ORDERS if 2 <= size <= 8 else ():
+        old, new = ((n % (1 << 8 * size)).to_bytes(size, order) for n in (seen, wanted))
+        places = [at for at in range(min(len(data), _MAX_SCANNED)) if data.startswith(old, at)]
+        if len(places) > _MAX_PLACES:
+            places = [places[0], *rng.sample(places[1:], _MAX_PLACES - 1)]
+        for place in places:
+            yield data[:place] + new + data[place + size :]
+
+
 def bits(context: Context, slot: Slot) -> Values:
-    """A flipped bit, or a random byte."""
+    """A flipped bit, a random byte, or a number written in binary: a length, a limit, a literal."""
     rng, data = context.rng, slot.value
     while data:
-        place = below(rng, len(data))
-        change = 1 << below(rng, 8) if rng.random() < 0.5 else below(rng, 256)
-        yield fit_bytes(slot.type, data[:place] + _BYTES[data[place] ^ change] + data[place + 1 :])
+        place, roll = below(rng, len(data)), rng.random()
+        if roll < 0.7:
+            change = 1 << below(rng, 8) if roll < 0.4 else below(rng, 256)
+            piece = _BYTES[data[place] ^ change]
+        else:
+            size = pick(rng, (1, 2, 2, 4, 4, 8))
+            rest = len(data) - place - size - below(rng, 3)
+            number = pick(rng, (0, -1, len(data), rest, context.source.number()))
+            whole = number if isinstance(number, int) else 0
+            piece = (whole % (1 << 8 * size)).to_bytes(size, pick(rng, _ORDERS))
+        yield fit_bytes(slot.type, data[:place] + piece + data[place + len(piece) :])
 
 
 def sweep(context: Context, slot: Slot) -> Values:

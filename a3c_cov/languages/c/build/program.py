@@ -126,7 +126,8 @@ class Builder:
         if source.path.suffix not in (".c", ".i", ".s", ".S"):
             return source.path
         name = f"linked{index}.o"
-        check(self._compile(str(source.path), meaning_flags(source), name), source.path, "compile")
+        flags = [*meaning_flags(source), "-fsanitize-coverage=trace-pc"]  # to count its steps
+        check(self._compile(str(source.path), flags, name), source.path, "compile")
         return self._scratch / name
 
     def _compile(self, source: str, flags: list[str], name: str) -> Finished:

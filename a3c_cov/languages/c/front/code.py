@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from pycparser import c_ast
 
@@ -368,10 +368,11 @@ class Code:
                 result = parts[node.op](self.value(node.expr))
             case c_ast.TernaryOp() if (test := self.value(node.cond)) is not None:
                 result = self.value(node.iftrue if test else node.iffalse)
-            case c_ast.BinaryOp() if None not in (parts := [*map(self.value, node)]):
+            case c_ast.BinaryOp() if None not in map(self.value, node):
+                parts = [*map(self.value, node)]
                 common = _promoted(self.type_of(node.left), self.type_of(node.right))
                 if node.op not in ("<<", ">>") and common is not UNKNOWN:
-                    parts = [_converted(each, common) for each in parts]
+                    parts = [_converted(cast(Number, each), common) for each in parts]
                 result = _OPERATIONS[node.op](*parts)
             case _:
                 return None

@@ -104,7 +104,9 @@ class Unit(Scope):
         """Return the struct, union or enum of a tag."""
         if name not in self.tags:
             item = self._tagging.get(name)
-            self.tags[name] = Body(f"{keyword} {name}", item and partial(self._read_item, item))
+            self.tags[name] = Body(
+                f"{keyword} {name}", partial(self._read_item, item) if item else None
+            )
         return self.tags[name]
 
     def _read_item(self, item: Item) -> None:

@@ -49,7 +49,7 @@ def measured(
     if not item:
         placing = replace(placing, spare=int(Use.STRING in facts.uses))
     plain = Use.FORMAT in facts.uses
-    choices = [
+    choices: list[tuple[Shape, float]] = [
         (Items(placing, item, 0, most) if item else Chars(placing, Bytes(0, most), plain), 1.0)
     ]
     if placing.item.is_number and Use.WRITTEN in facts.uses and not item:

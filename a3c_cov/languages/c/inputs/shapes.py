@@ -211,7 +211,7 @@ class Record(Shape):
 
     def row(self) -> Row:
         placed = (word for part in self.parts for word in (part.offset, part.shape))
-        return [Op.RECORD, len(self.parts), *placed]  # type: ignore[list-item]
+        return [Op.RECORD, len(self.parts), *placed]
 
     def make_parts(self, value: Value, scene: Scene) -> list[Object]:
         """Describe each part."""
@@ -230,6 +230,24 @@ class Record(Shape):
             elif not isinstance(made, Zero):
                 members[part.name] = made
         return Made(objects.Struct(self._kind, members))
+
+
+class Complex(Record):
+    """A complex number."""
+
+    def __init__(self, kind: CType) -> None:
+        half = Floating(kind.target)
+        super().__init__(kind, [Part("real", "0", half), Part("imag", str(kind.bits // 16), half)])
+
+    def make(self, value: Value, scene: Scene) -> Made:
+        special = {"inf": "__builtin_inf()", "-inf": "-__builtin_inf()", "nan": '__builtin_nan("")'}
+        halves = [
+            repr(each.value)
+            for each in self.make_parts(value, scene)
+            if isinstance(each, objects.Number)
+        ]
+        spelled = (f"({self._kind.target.words}){special.get(each, each)}" for each in halves)
+        return Made(objects.Expression(f"__builtin_complex({', '.join(spelled)})"))
 
 
 class OneOf(Shape):
@@ -252,7 +270,8 @@ class OneOf(Shape):
         return [Op.ONE_OF, *self.members]
 
     def make(self, value: Value, scene: Scene) -> Made:
-        return self.members[value[0]].make(value[1], scene)
+        member: Shape = self.members[value[0]]
+        return member.make(value[1], scene)
 
 
 def one_of(members: Sequence[tuple[Shape, float]]) -> Shape:
@@ -274,7 +293,8 @@ class Wrapper(Shape):
 class Invented(Wrapper):
     """A state that the code's callers may never give it, so that a fault is not a finding.
 
-    It is `contrived` if it bypasses a constructor. Such a test is kept only where no other serves.
+    It is `contrived` if it bypasses the file's interface. Such a test is kept only where no other
+    serves.
     """
 
     def __init__(self, inner: Shape, contrived: bool = False) -> None:

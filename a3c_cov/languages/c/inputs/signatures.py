@@ -1,16 +1,18 @@
 """All the inputs of one function: arguments, globals, stubs' scripts and failing allocation."""
 
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from a3c_cov.core import types
 from a3c_cov.core.types import Value
 from a3c_cov.languages.c.front.ctype import CHAR, VOID, CType, Kind, Member
 from a3c_cov.languages.c.front.scope import Role, Symbol
 from a3c_cov.languages.c.inputs import library, objects, shapes
-from a3c_cov.languages.c.inputs.infer import Inference, Knowledge, Spot
+from a3c_cov.languages.c.inputs.infer import Inference
 from a3c_cov.languages.c.inputs.objects import Leaves
 from a3c_cov.languages.c.inputs.relations import words
 from a3c_cov.languages.c.inputs.shapes import Invented, Made, OneOf, Op, Part, Row, Scene, Shape
+from a3c_cov.languages.c.inputs.spots import Knowledge, Spot
 from a3c_cov.languages.c.inputs.survey import Touches
 from a3c_cov.languages.c.inputs.usage import Place, Use
 from a3c_cov.languages.c.probes.instrument import passed_class
@@ -40,7 +42,7 @@ class _Variable(Shape):
 
     def row(self) -> Row:
         pairs = [(passed_class(kind), shape) for kind, shape in self._members]
-        return [Op.VARIABLE, *(word for pair in pairs for word in pair)]  # type: ignore[list-item]
+        return [Op.VARIABLE, *(word for pair in pairs for word in pair)]
 
     def make(self, value: Value, scene: Scene) -> Made:
         for index, each in value:
@@ -136,8 +138,7 @@ class Signatures:
                 raise UnsupportedError(f"cannot make a value for `{spot.type.declare(spot.name)}`")
             counts = {"n", "count", "num", "argc", "nargs"} & {*words(spot.name)}
             if variable and spot.name == spots[-1].name and spot.type.kind is Kind.INT and counts:
-                cell = shapes.Cell(spot.type.unqualified(), f"sizeof({spot.spelling})")
-                shape = OneOf([(shapes.Integer(cell, Op.LENGTH, 0), 0.9), (shape, 0.1)])
+                shape = OneOf([(shapes.Integer(spot.cell(), Op.LENGTH, 0), 0.9), (shape, 0.1)])
             parts.append(Part(spot.name, f"__builtin_offsetof({frame}, {spot.name})", shape))
         return parts
 
@@ -160,48 +161,41 @@ class Signatures:
         stubs = self._known.stubs.by_name
         missing = [stubs[name] for name in touches.functions if name in stubs]
         for stub in missing[:MAX_SCRIPTS]:
-            if script := inference.script(stub):
+            if script := inference.scripts.script(stub):
                 parts.append(Part(stub.name, "0", script))
         if self.allocates(function):
             failing = shapes.FailingAllocation(LATEST_FAILURE)
             parts.append(Part(ALLOCATION, "0", OneOf([(Shape(), 0.93), (failing, 0.07)])))
         return parts
 
-    def _holds_hooks(self, symbol: Symbol) -> bool:
-        """Tell whether a variable is a set of allocators. Failing allocation does their job."""
-        members = symbol.type.body.members
-        hooks = any(each.type.is_callback and "alloc" in each.name.lower() for each in members)
-        return (
-            hooks
-            and symbol.name not in self._known.missing
-            and bool(symbol.mentions or not symbol.defined)
-        )
+    def _is_input(self, symbol: Symbol | Member) -> bool:
+        """Tell whether a variable is worth setting, which a fixed table is not.
+
+        Nor is a set of allocators, since failing allocation does their job.
+        """
+        if not isinstance(symbol, Symbol) or not self._is_variable(symbol):
+            return False
+        if (
+            symbol.name in self._known.missing
+            or symbol.type.is_number
+            or symbol.type.kind is Kind.POINTER
+        ):
+            return True
+        if any(m.type.is_callback and "alloc" in m.name.lower() for m in symbol.type.body.members):
+            return symbol.defined and not symbol.mentions
+        is_table = symbol.static and (symbol.literals or symbol.mentions)
+        return not is_table or symbol in self._survey.whole.writes
 
     def _globals(self, touches: Touches, inference: Inference) -> list[Part]:
-        """Each may be left as it is. Those that nothing here changes must be set to vary."""
-        written = self._survey.whole.writes
-        read = [
-            each for each in touches.reads if isinstance(each, Symbol) and self._is_variable(each)
-        ]
+        """Each may be left as it is. Only a public number is the caller's to set."""
         parts = []
-        for symbol in read[:MAX_GLOBALS]:
-            kind = symbol.type
-            is_table = bool(symbol.literals or symbol.mentions) and not kind.is_number
-            if (
-                is_table
-                and symbol.static
-                and symbol not in written
-                and kind.kind is not Kind.POINTER
-            ):
-                continue
-            if self._holds_hooks(symbol):
-                continue
-            spot = Spot(symbol.name, kind, Place(symbol), f"__typeof__({symbol.name})")
-            if shape := inference.shape(spot):
-                given = shapes.Global(symbol.name, shape)
-                internal = symbol.static or symbol in written or not kind.is_number
-                weight = 0.1 if is_table or kind.is_address or kind.is_record else 0.4
-                weight = 0.8 if symbol.name in self._known.missing else weight
-                choices = [(Shape(), 1 - weight), (Invented(given) if internal else given, weight)]
-                parts.append(Part(symbol.name, "0", OneOf(choices)))
+        for symbol in islice(filter(self._is_input, touches.reads), MAX_GLOBALS):
+            assert isinstance(symbol, Symbol)
+            name, kind = symbol.name, symbol.type
+            if shape := inference.shape(Spot(name, kind, Place(symbol), f"__typeof__({name})")):
+                given: Shape = shapes.Global(name, shape)
+                if symbol.static or symbol in self._survey.whole.writes or not kind.is_number:
+                    given = Invented(given, contrived=symbol.static)
+                weight = 0.8 if name in self._known.missing else 0.4 if kind.is_number else 0.15
+                parts.append(Part(name, "0", OneOf([(Shape(), 1 - weight), (given, weight)])))
         return parts

@@ -1,7 +1,7 @@
 """Which names and literals flow into an expression, without regard to the order of statements."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from pycparser import c_ast
 
@@ -13,6 +13,8 @@ from a3c_cov.languages.c.front.syntax import Node
 MAX_CONSTANTS = 24
 #: Flows are followed to this many names, which keeps the cost of a huge function linear.
 MAX_NAMES = 64
+#: More characters than this in one condition or function do not spell a word.
+MAX_WORD = 10
 
 
 def names_in(node: Node) -> list[str]:
@@ -36,6 +38,20 @@ def distinct(values: Iterable[Operand], most: int) -> tuple[Operand, ...]:
     return tuple(kept.values())
 
 
+def spelled_words(code: Code, body: Node) -> Iterator[bytes]:
+    """Yield what a function may look for one character at a time, such as `"\\r\\n"`."""
+    chains = [
+        each for each in walk(body) if isinstance(each, c_ast.BinaryOp) and each.op in ("&&", "||")
+    ]
+    inner = {side for chain in chains for side in chain}
+    for part in [*(chain for chain in chains if chain not in inner), body]:
+        constants = (each for each in walk(part) if isinstance(each, c_ast.Constant))
+        codes = [code.value(each) for each in constants if code.spelling(each).endswith("'")]
+        word = bytes(each for each in codes if isinstance(each, int) and 0 < each < 256)
+        if 2 <= len(word) <= MAX_WORD:
+            yield word
+
+
 class Flows:
     """The assignments of one function."""
 
@@ -52,6 +68,23 @@ class Flows:
                 self._assign([node.name], [node.init])
             elif isinstance(node, c_ast.FuncCall):
                 self._call(node)
+            elif isinstance(node, (c_ast.If, c_ast.Switch)):
+                self._control(node)
+
+    def _control(self, node: Node) -> None:
+        """A condition flows into the flags and states that are set straight under it."""
+        arms = [node.stmt] if isinstance(node, c_ast.Switch) else [node.iftrue, node.iffalse]
+        for each in arms:
+            if isinstance(each, (c_ast.Compound, c_ast.Case, c_ast.Default)):
+                arms += each
+            elif isinstance(each, c_ast.Assignment) and self._code.is_constant(each.rvalue):
+                self._decide(each.lvalue, node.cond)
+            elif isinstance(each, c_ast.UnaryOp):  # a count
+                self._decide(each.expr, node.cond)
+
+    def _decide(self, target: Node, condition: Node) -> None:
+        for name in _stored_in(target):
+            self._sources[name] |= dict.fromkeys(names_in(condition))
 
     def _assign(self, names: list[str], values: list[Node]) -> None:
         for name in names:

@@ -125,13 +125,16 @@ class FunctionProbes:
         self._expression(getattr(node, "init", None), guard)
         if isinstance(node, c_ast.DoWhile):
             self._statement(node.stmt, guard)
-        outcomes = _Outcomes(True, guard, guard)
+        outcomes, first = _Outcomes(True, guard, guard), len(self._table.sites)
         if node.cond is None:
             self.edits.replace(self._second_semicolon(node), "__a3c_tick();")
         elif (outcomes := self._decision(node.cond, guard)).shape is True:
             self.edits.wrap(self._code.parsed.span(node.cond), "(__a3c_tick(), ", ")")
         if not isinstance(node, c_ast.DoWhile):
+            own = self._table.probes[first:]
             self._statement(node.stmt, outcomes.if_true)
+            for probe in own:
+                probe.body_end = len(self._table.sites)
             self._expression(getattr(node, "next", None), outcomes.if_true)
 
     def _second_semicolon(self, loop: Node) -> int:

@@ -36,6 +36,8 @@ class Probe:
     #: The size and number of the items of the table that the left operand comes from, or 0.
     stride: int = 0
     length: int = 0
+    #: For a loop's condition, the site after the last of the loop's body.
+    body_end: int = 0
 
 
 @dataclass
@@ -75,9 +77,9 @@ class SiteTable:
         """Return the table as the child's `struct site_info` array."""
         return b"".join(
             struct.pack(
-                "=QIIiIII",
+                "=QIIiIIII4x",
                 *(probe.mask % (1 << 64), site.kind, probe.traits),
-                *(probe.decision, probe.position, probe.stride, probe.length),
+                *(probe.decision, probe.position, probe.stride, probe.length, probe.body_end),
             )
             for site, probe in zip(self.sites, self.probes, strict=True)
         )

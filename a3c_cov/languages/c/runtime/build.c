@@ -341,7 +341,7 @@ static void run_test(const u8 *values, u64 step_limit, int tick_limit)
     start_recording();
     cursor = values, test.holder = NULL;
     test.object_count = test.use_count = 0;
-    run.status = RETURNED, run.calls = run.steps = run.ticks = run.pc = 0, run.last_site = -1;
+    run.status = RETURNED, run.calls = run.steps = run.blocks = run.ticks = run.pc = 0, run.last_site = -1;
     run.invented = run.contrived = run.excused = false, run.step_limit = step_limit, run.tick_limit = tick_limit;
     if (!_setjmp(way_out))
         make_calls();

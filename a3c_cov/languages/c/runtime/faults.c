@@ -219,11 +219,49 @@ static void check_range(const void *start, size_t size, bool write, uintptr_t pc
 COPY(memcpy, false) COPY(__asan_memcpy, false) COPY(memmove, true) COPY(__asan_memmove, true)
 FILL(memset) FILL(__asan_memset)
 
+size_t __wrap_strlen(const char *text)
+{
+    if (!run.active)
+        return strnlen(text, SIZE_MAX / 2);
+    check_range(text, 1, false, CALLER);
+    size_t length = plain_length(text, SIZE_MAX / 2);
+    check_range(text, length + 1, false, CALLER);
+    return length;
+}
+
 char *__wrap_strcpy(char *to, const char *from)
 {
-    size_t size = strlen(from) + 1;
+    size_t size = __wrap_strlen(from) + 1;
     check_range(to, size, true, CALLER);
     if (gap((i64)to, (i64)from, false) < size)
         fault(UNDEFINED, CALLER, "overlap", "AddressSanitizer: strcpy-param-overlap");
     return plain_copy(to, from, size);
 }
+
+char *__wrap_strcat(char *to, const char *from)
+{
+    __wrap_strcpy(to + __wrap_strlen(to), from);
+    return to;
+}
+
+int __wrap_memcmp(const void *a, const void *b, size_t size)
+{
+    int __real_memcmp(const void *, const void *, size_t);
+    check_range(a, size, false, CALLER);
+    check_range(b, size, false, CALLER);
+    return __real_memcmp(a, b, size);
+}
+
+/* These read no further than the first difference. */
+#define COMPARE(name, fold) \
+    int __wrap_##name(const char *a, const char *b, size_t most) \
+    { \
+        int __real_##name(const char *, const char *, size_t); \
+        size_t size = 0; \
+        while (size < most && fold(a[size]) == fold(b[size]) && a[size]) \
+            size++; \
+        check_range(a, MIN(size + 1, most), false, CALLER); \
+        check_range(b, MIN(size + 1, most), false, CALLER); \
+        return __real_##name(a, b, most); \
+    }
+COMPARE(strncmp, +) COMPARE(strncasecmp, tolower)

@@ -7,6 +7,7 @@ enum trait {
 /* What a reading's operands are. */
 enum form { SIGNED, UNSIGNED, REAL, NO_OPERANDS, TEXTS, BYTE_IN_TEXT };
 enum { MAX_TEXT = 64, RECENT_VALUES = 4, MAX_VECTORS = 1024, MAX_TRANSITIONS = 512 };
+enum { BLOCKS_PER_STEP = 4 };
 
 #define FAR 1e300
 
@@ -14,7 +15,7 @@ struct site_info {
     u64 mask;
     u32 kind, traits;
     int32_t decision;
-    u32 position, stride, length;
+    u32 position, stride, length, body_end;
 };
 
 struct texts {
@@ -35,11 +36,17 @@ struct site {
     enum form form;
     double distance;
     i64 left, right; /* the bits of a double, if the form is REAL */
+    struct { u64 step; i64 left, right; enum form form; int outcome; } last; /* of numbers */
     struct site_info info;
     i64 witness;
     const void *table;
     struct texts *texts;
     struct choice *choice;
+};
+
+union real {
+    double value;
+    i64 bits;
 };
 
 struct vector {
@@ -86,7 +93,7 @@ static inline struct site *touch(int index)
     if (site->serial != run.serial) {
         site->serial = run.serial;
         site->hits[0] = site->hits[1] = 0;
-        site->distance = __builtin_inf();
+        site->distance = __builtin_inf(), site->last.step = 0;
         met.sites[met.site_count++] = index;
     }
     return site;
@@ -161,9 +168,16 @@ static inline double gap(i64 left, i64 right, bool is_signed)
     return above ? (u64)left - (u64)right : (u64)right - (u64)left;
 }
 
+static inline void remember(int index, int outcome, i64 left, i64 right, enum form form)
+{
+    if (run.active)
+        sites[index].last = (__typeof__(sites->last)){run.steps, left, right, form, outcome};
+}
+
 static inline int integers(int index, int outcome, i64 left, i64 right, enum form form)
 {
     struct site *site = record(index, outcome);
+    remember(index, outcome, left, right, form);
     if (site) {
         double distance = gap(left, right, form == SIGNED) + must_pass(site->info.kind, outcome);
         if (site->info.mask)
@@ -198,8 +212,9 @@ int __a3c_pointers(int index, int outcome, long long left, long long right)
 int __a3c_reals(int index, int outcome, double left, double right)
 {
     struct site *site = record(index, outcome);
+    union real l = {left}, r = {right};
+    remember(index, outcome, l.bits, r.bits, REAL);
     if (site) {
-        union { double real; i64 bits; } l = {left}, r = {right};
         double distance = left == right ? 1e-300 : __builtin_fabs(left - right);
         approach(site, REAL, distance < FAR ? distance : FAR, l.bits, r.bits);
     }
@@ -225,6 +240,13 @@ int __a3c_tick(void)
     if (++run.steps > run.step_limit)
         out_of_steps();
     return 1;
+}
+
+/* Linked files have no probes. The compiler calls this at each of their blocks instead. */
+void __sanitizer_cov_trace_pc(void)
+{
+    if (run.active && ++run.blocks % BLOCKS_PER_STEP == 0)
+        __a3c_tick();
 }
 
 static int find_case(const struct choice *choice, i64 value)
@@ -329,6 +351,29 @@ static void look_through(struct site *site)
     }
 }
 
+/* A loop that never ran out was left by a test in its body. Once that test has gone both ways it
+   has no reading of its own, so the loop's reading is restated in terms of it. */
+static void look_into_loop(struct site *loop)
+{
+    const struct site *exit = loop;
+    for (const struct site *site = loop + 1; site < sites + loop->info.body_end; site++)
+        if (site->serial == run.serial && site->last.step > exit->last.step)
+            exit = site;
+    if (!exit->hits[0] || !exit->hits[1] || exit->info.mask || exit->info.length)
+        return;
+    u32 kind = exit->info.kind;
+    int beyond = must_pass(kind, exit->last.outcome) * (kind == LT || kind == GE ? -1 : 1);
+    int own_step = must_pass(loop->info.kind, true) * (loop->info.kind == LE ? 1 : -1);
+    union real left = {.bits = exit->last.left}, right = {.bits = exit->last.right};
+    double distance = __builtin_fabs(left.value - right.value);
+    if (exit->last.form != REAL) {
+        distance = gap(left.bits, right.bits, exit->last.form == SIGNED);
+        right.bits = (u64)right.bits + beyond - own_step;
+    }
+    loop->distance += distance < 1e15 ? -1 / (2 + distance) : 0;
+    loop->form = exit->last.form, loop->left = left.bits, loop->right = right.bits;
+}
+
 static void start_recording(void)
 {
     run.serial++;
@@ -347,6 +392,8 @@ static void finish_recording(void)
         struct site *site = &sites[met.sites[i]];
         if ((site->info.mask || site->info.length) && has_reading(site) && site->form <= UNSIGNED)
             look_through(site);
+        else if (site->info.body_end && site->hits[1] && has_reading(site))
+            look_into_loop(site);
     }
     for (u32 i = 0; i < met.switch_count; i++)
         settle_switch(sites[met.switches[i]].choice);

@@ -43,7 +43,7 @@ static struct {
     enum status status;
     u32 serial, calls;
     int last_site, ticks, tick_limit;
-    u64 steps, step_limit;
+    u64 steps, blocks, step_limit;
     uintptr_t pc;
     char kind[48], detail[400];
 } run;
@@ -65,6 +65,7 @@ static inline bool in_program(uintptr_t address)
 /* The C library's own, which neither our wrappers nor the sanitizer's see. */
 static void *(*plain_copy)(void *, const void *, size_t);
 static void *(*plain_fill)(void *, int, size_t);
+static size_t (*plain_length)(const char *, size_t);
 void *__real_calloc(size_t, size_t);
 void *__real_realloc(void *, size_t);
 void __real_free(void *);

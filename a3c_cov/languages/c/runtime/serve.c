@@ -47,13 +47,15 @@ static void run_with_patience(const u8 *values, u64 *spent)
     if (run.status != HANG || strcmp(run.kind, "hang"))
         return;
     u8 *retries = &memory->goals[2 * MAX(run.last_site, 0)].retries;
+    if (run.invented && (run.tainted || *retries >= PATIENCE || !looks_promising()))
+        return;
     if (run.tainted && !*retries) { /* one process cannot do both, so this one is believed */
         *retries = PATIENCE;
     } else if (run.tainted || *retries >= PATIENCE || (*retries && !looks_promising())) {
         run.invented = true;
     } else {
         *spent += run.steps;
-        run_test(values, FULL_STEPS, FULL_TICKS);
+        run_test(values, run.invented ? FULL_STEPS / 10 : FULL_STEPS, FULL_TICKS);
         *retries += run.status == HANG ? COST_OF_HANG : !looks_promising();
     }
 }
@@ -175,6 +177,7 @@ static __attribute__((constructor(101))) void find_plain_functions(void)
     void *libc = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
     plain_copy = dlsym(libc ? libc : RTLD_NEXT, "memmove");
     plain_fill = dlsym(libc ? libc : RTLD_NEXT, "memset");
+    plain_length = dlsym(libc ? libc : RTLD_NEXT, "strnlen");
     plain_jump = dlsym(libc ? libc : RTLD_NEXT, "_longjmp");
 }
 
