@@ -167,5 +167,7 @@ def _class(subject: str, kind: str) -> Iterator[str]:
 
 def _label(subject: str) -> str:
     """Return a word for what a subject holds: its last attribute."""
+    if subject.startswith("str(") and subject.endswith(".value)"):
+        return "message"
     words = re.findall(r"\.([A-Za-z_]\w*)", _SYMBOL.sub(r"\1", subject))
     return snake_case(words[-1]) if words else ""

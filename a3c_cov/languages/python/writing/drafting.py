@@ -28,9 +28,10 @@ from a3c_cov.sandbox.child import ChildLostError
 _ELSEWHEN = 2_887_777_777.5
 _ELSEWHERE = {"PYTHONHASHSEED": "1", "USER": "another", "LOGNAME": "another"}
 
-_MATHS = re.compile(rb"^\s*(import|from) .*\b(c?math|numpy|scipy|statistics)\b", re.MULTILINE)
+_IMPORT = rb"\b(import|from) ([\w.]{1,80}, ){0,80}(%s)\b"
+_MATHS = re.compile(_IMPORT % b"c?math|numpy|scipy|statistics")
 # Not every look at a path can be noticed, so code that could take one gets a folder anyway.
-_FILES = re.compile(rb"^\s*(import|from) .*\b(glob|os|pathlib|shutil|tempfile)\b", re.MULTILINE)
+_FILES = re.compile(_IMPORT % b"glob|os|pathlib|shutil|tempfile")
 
 
 class Draft:

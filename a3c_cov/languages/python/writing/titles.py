@@ -155,7 +155,8 @@ def _condition(site: Site, holds: bool, boundary: bool) -> str:
             return f"{_words(left)} {'is the same' if relation == 'is' else 'differs'}"
         if boundary:
             relation = _AT_BOUND.get(relation, relation)
-        return f"{_words(left)} {relation} {_words(right)}"
+        other = "the other" if _words(left) == _words(right) else _words(right)
+        return f"{_words(left)} {relation} {other}"
     return _predicate(node, holds)
 
 
