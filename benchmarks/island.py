@@ -10,12 +10,12 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from a3c_cov.core.errors import ToolError
 from benchmarks.product import CHECKOUT
 
-ADDRESS = "127.0.0.1:6390"
+#: Ray would replace 127.0.0.1 by an address that it finds by asking for a route to the internet.
+ADDRESS, _OTHER_HOST = "127.0.0.2:6390", "127.0.0.3"
 _STORE_BYTES = 80 << 20
 
 
@@ -46,7 +46,9 @@ class Island:
         token.write_text(secrets.token_hex(32))
         self._started: list[subprocess.Popen[str]] = []
 
-    def start(self, arguments: Sequence[object], **settings: Any) -> subprocess.Popen[str]:
+    def start(
+        self, arguments: Sequence[object], cwd: Path | None = None, joins: bool = False
+    ) -> subprocess.Popen[str]:
         """Start this interpreter with some arguments. Its two streams are joined in one pipe."""
         environment = {
             "XDG_CACHE_HOME": os.path.expanduser("~/.cache"),
@@ -56,7 +58,8 @@ class Island:
             "PYTHONDONTWRITEBYTECODE": "",  # a node that compiles Ray afresh misses its time limit
             **dict.fromkeys(("HOME", "RAY_TMPDIR", "TMPDIR"), self._home.name),
             "RAY_USAGE_STATS_ENABLED": "0",
-            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # every node's address is the loopback's
+            # Off, Ray asks for no route at all. Only a node that joins another needs it on.
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": str(int(joins)),
             # Notice a dead node in a few seconds, not in half a minute.
             "RAY_health_check_period_ms": "1000",
             "RAY_health_check_failure_threshold": "3",
@@ -69,20 +72,22 @@ class Island:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
-            **settings,
+            cwd=cwd,
         )
         self._started.append(process)
         return process
 
     def node(self, head: bool) -> subprocess.Popen[str]:
         """Start a node with one CPU, and wait until it is up. The head listens at `ADDRESS`."""
-        role = [f"--address={ADDRESS}"]
+        host, port = ADDRESS.split(":")
+        words = ["-m", "ray.scripts.scripts", "start", "--block", "--include-log-monitor=false"]
+        words += ["--num-cpus=1", "--num-gpus=0", f"--object-store-memory={_STORE_BYTES}"]
         if head:
-            role = ["--head", f"--port={ADDRESS.partition(':')[2]}", "--include-dashboard=false"]
-            role += ["--no-monitor"]
-        size = ["--num-cpus=1", "--num-gpus=0", f"--object-store-memory={_STORE_BYTES}"]
-        quiet = ["--block", "--include-log-monitor=false"]
-        process = self.start(["-m", "ray.scripts.scripts", "start", *quiet, *role, *size])
+            words += ["--head", f"--node-ip-address={host}", f"--port={port}"]
+            words += ["--include-dashboard=false", "--no-monitor"]
+        else:
+            words += [f"--address={ADDRESS}", f"--node-ip-address={_OTHER_HOST}"]
+        process = self.start(words, joins=not head)
         wait_for(process, "This command will now block")
         return process
 

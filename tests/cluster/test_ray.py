@@ -29,7 +29,7 @@ def {name}(a: int, b: int) -> int:
     return 2 if b < 0 else 0
 """
 # The import waits, without using a core, for as long as the file `hold` is there.
-HELD = "import os, time\nwhile os.path.exists({hold!r}):\n    time.sleep(0.1)\n"
+HELD = "import os, select\nwhile os.path.exists({hold!r}):\n    select.select([], [], [], 0.1)\n"
 
 
 @pytest.fixture(scope="module")
