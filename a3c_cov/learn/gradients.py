@@ -16,6 +16,9 @@ from a3c_cov.search.edits.table import Move
 from a3c_cov.search.observe import Floats
 from a3c_cov.search.slots import MAX_SLOTS
 
+#: Variety in the length of bursts finds nothing by itself, so it earns little of the bonus.
+_LENGTH_ENTROPY = 0.1
+
 
 class Losses(NamedTuple):
     """What one update measured."""
@@ -57,7 +60,8 @@ def forward(layers: Layers, design: Design, batch: Batch, unroll: int) -> tuple[
 
 def _discrete(layers: Layers, heads: Heads, batch: Batch) -> tuple[Array, Array]:
     edits = tf.reshape(heads.edits, [-1, MAX_SLOTS * len(Move)])
-    logits = tf.concat([edits, heads.give_up[:, None]], axis=1)
+    give_up = heads.give_up + tf.reduce_logsumexp(losses.masked(edits, batch.allowed[:, :-1]), 1)
+    logits = tf.concat([edits, give_up[:, None]], axis=1)
     logs, entropy = losses.categorical(logits, batch.allowed, batch.choice)
     slot, move = batch.choice // len(Move), batch.choice % len(Move)
     # Giving up is in no slot, so its one-hot row is all zeros and it has no length.
@@ -66,7 +70,7 @@ def _discrete(layers: Layers, heads: Heads, batch: Batch) -> tuple[Array, Array]
     lengths += tf.matmul(tf.one_hot(move, len(Move)), layers["out/length"])
     length_logs, length_entropy = losses.categorical(lengths, True, batch.length)
     edited = tf.reduce_sum(chosen, axis=1)
-    return logs + edited * length_logs, entropy + edited * length_entropy
+    return logs + edited * length_logs, entropy + _LENGTH_ENTROPY * edited * length_entropy
 
 
 def _continuous(layers: Layers, heads: Heads, batch: Batch) -> tuple[Array, Array]:

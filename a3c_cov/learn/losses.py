@@ -10,9 +10,14 @@ _MASKED = -1e9
 _LOG_ROOT_TAU = 0.5 * math.log(math.tau)
 
 
+def masked(logits: Array, allowed: Array) -> Array:
+    """Return logits under which only what is allowed has any probability."""
+    return tf.where(allowed, logits, _MASKED)
+
+
 def categorical(logits: Array, allowed: Array, choice: Array) -> tuple[Array, Array]:
     """Return each row's log-probability of its choice, and its entropy, over what is allowed."""
-    logs = tf.nn.log_softmax(tf.where(allowed, logits, _MASKED))
+    logs = tf.nn.log_softmax(masked(logits, allowed))
     return tf.gather(logs, choice, batch_dims=1), -tf.reduce_sum(tf.exp(logs) * logs, axis=-1)
 
 

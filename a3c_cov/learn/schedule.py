@@ -19,8 +19,8 @@ from a3c_cov.search.driver import Step, steps
 
 #: Practice budgets, and how often each is drawn. A larger one takes more steps, and teaches less.
 _BUDGETS = {
-    Budget(25): 10,
-    Budget(100): 6,
+    Budget(25): 22,
+    Budget(100): 10,
     Budget(400): 2,
     Budget(until_stalled=True, by_clock=True): 1,
 }

@@ -18,7 +18,7 @@ class Hyperparameters:
     entropy: float = 0.1
     value: float = 0.5
     aim: float = 0.02
-    learning_rate: float = 0.001
+    learning_rate: float = 0.0007
     max_norm: float = 1.0
 
     @property

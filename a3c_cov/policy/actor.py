@@ -53,7 +53,10 @@ class Decision:
         """Return the masked logit of each slot and move, row by row, and last that of giving up."""
         logits = np.empty(self.seen.mask.size + 1, np.float32)
         logits[:-1] = np.where(self.seen.mask, self.heads.edits, -np.inf).ravel()
-        logits[-1] = self.heads.give_up if self.seen.may_give_up else -np.inf
+        logits[-1] = -np.inf
+        if self.seen.may_give_up:
+            top = logits.max()
+            logits[-1] = self.heads.give_up + top + np.log(np.exp(logits - top).sum())
         return logits
 
 

@@ -89,6 +89,7 @@ class Heads(NamedTuple):
 
     #: `[slot, move]`
     edits: Array
+    #: The log-odds of giving up, against all edits together.
     give_up: Array
     #: `[slot, length]`; the chosen move adds its row of the layer `out/length`.
     lengths: Array
@@ -143,7 +144,8 @@ def decide(ops: Ops, layers: Layers, codes: Codes, memory: Array, pairs: Array) 
     moves, discrete = len(Move), len(Move) + len(LENGTHS)
     logits = each[..., :discrete] + whole[..., None, :discrete]
     edits = logits[..., :moves] + ops.weigh(pairs, whole[..., discrete:-2])
-    return Heads(edits, whole[..., -2], logits[..., moves:], each[..., discrete:], whole[..., -1])
+    give_up = whole[..., -2] - 1.5  # before any learning, at about one step in five
+    return Heads(edits, give_up, logits[..., moves:], each[..., discrete:], whole[..., -1])
 
 
 def gaussian(ops: Ops, row: Array, anchors: Array) -> tuple[Array, Array]:

@@ -38,6 +38,8 @@ class Aim:
     behind: int = 0
     #: Episodes since it last came closer.
     tries: int = 0
+    #: Steps that ran something since then.
+    fruitless: int = 0
     #: Where the last episode ended, if that was no worse than where it began.
     left_at: Entry | None = None
     memories: dict[tuple[Path, Type], SlotMemory] = field(default_factory=dict)

@@ -66,6 +66,7 @@ class Effort:
     unit_seconds: float = 0.0
     coverage: float = 0.0
     aims: list[Aim] = field(default_factory=list)
+    payoff: Payoff = field(default_factory=Payoff)
     version: int = 0
 
 

@@ -58,6 +58,8 @@ class Episode:
         self.steps = self.executed = 0
         self.limit = min(MAX_STEPS, MIN_STEPS + len(campaign.module.goals[aim.function]) // 4)
         self.effect = Effect.NONE
+        #: Steps that ran something since the test last got better.
+        self.fruitless = 0
         self.last_path: Path | None = None
         self.detour: Detour | None = None
         #: Edits that have nothing more to offer for this test.
@@ -189,13 +191,17 @@ class Episode:
         gain = fall(before, self._best_distance())
         self._closer |= gain > 0.02 or (gained and not aim.route)
         out.terminated = is_met(campaign.archive, aim) if aim.route else gained
+        paid = gained or out.terminated or gain > 0.02
+        aim.fruitless = 0 if paid else aim.fruitless + 1
         if move is not None:
-            campaign.payoff.add(slot.kind, move, gained or out.terminated or gain > 0.02)
+            campaign.payoff.add(slot.kind, move, paid)
+            campaign.efforts[aim.function].payoff.add(slot.kind, move, paid)
         if aim.kind is AimKind.ROAM:
             self._roam([entry for entry, news in out.runs if news and not entry.rank[0]])
         elif not out.terminated:
             best = runs[result.best][0]
             self._advance(best, slot, move, whole=best.test == burst.variant(result.best))
+        self.fruitless = 0 if self.effect is Effect.BETTER else self.fruitless + 1
         return gain
 
     def _best_distance(self) -> float:

@@ -37,12 +37,13 @@ AIM_FEATURES = (
     *("outcome", "reached", "distance", "adjacent", "has_gap", "wants_equal", "wants_unequal"),
     *("has_flows", "has_constants", "untried", "tries", "behind", "coverage", "executions"),
     *("idle", "unlimited", "room", "scale", "stateful", "private", "has_patterns", "aims"),
+    *("aim_fruitless", "branchless", "guarded"),
 )
 STATE_FEATURES = (
     *AIM_FEATURES,
     *(f"last_{effect.name.lower()}" for effect in Effect),
     *("step", "detour", "no_test", "calls", "indirect", "raised", "dubious", "faulty", "slots"),
-    "any_seen",
+    *("any_seen", "fruitless"),
 )
 SLOT_FEATURES = (
     *(f"is_{kind.name.lower()}" for kind in SlotKind),
@@ -50,8 +51,8 @@ SLOT_FEATURES = (
     *("seen", "length_seen", "holds_seen", "same_class", "empty", "size", "first_member"),
     *("member_weight", "improved", "worsened", "inert", "lost", "has_slope", "bracketed", "tried"),
 )
-#: Of each slot and move: how often it was tried for this aim, and how it has paid in this file.
-PAIR_FEATURES = ("tried", "payoff")
+#: Of each slot and move: how often it was tried for this aim, and how it has paid.
+PAIR_FEATURES = ("tried", "file_payoff", "function_payoff")
 
 _SLOT_KINDS = np.eye(len(SlotKind), len(SLOT_FEATURES), dtype=np.float32)
 _BLANK = SlotMemory()
@@ -84,6 +85,7 @@ def observe(episode: Episode) -> Observation:
     kinds = [slot.kind for slot in slots]
     pairs = np.zeros((len(slots), len(Move), len(PAIR_FEATURES)), np.float32)
     pairs[:, :, 1] = campaign.payoff.scores[kinds]
+    pairs[:, :, 2] = campaign.efforts[position.function].payoff.scores[kinds]
     rows, places, any_seen = [], [(function, "", node)], False
     for row, slot in enumerate(slots):
         memory = position.memories.get((slot.path, slot.type), _BLANK)
@@ -125,6 +127,7 @@ def observe(episode: Episode) -> Observation:
         status.tier == FAULT,
         len(slots) / 10,
         any_seen,
+        _soft(episode.fruitless),
     )
     mask = action_mask(episode)
     return Observation(np.array(state, np.float32), table, pairs, mask, episode.may_give_up, places)
@@ -187,6 +190,9 @@ def _aim_features(campaign: Campaign, aim: Aim, obstacle: Obstacle) -> tuple[flo
         function.private,
         bool(campaign.lore.local(aim.function).patterns.items),
         _soft(len(effort.aims)),
+        _soft(aim.fruitless),
+        len(campaign.module.goals[aim.function]) == 1,
+        bool(site and site.guard is not None),
     )
 
 

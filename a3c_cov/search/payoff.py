@@ -1,4 +1,4 @@
-"""Which edits have been paying in one file."""
+"""Which edits have been paying in one file, or for one function."""
 
 import numpy as np
 from numpy.typing import NDArray

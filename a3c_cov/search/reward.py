@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from a3c_cov.search.archive import News
 
 GOAL, VECTOR, CLEANED, STATE, CLOSER = 1.0, 0.1, 0.1, 0.02, 0.15
-PRICE = 1.2
+PRICE = 1.8
 #: The age at which a find is worth about half as much as it ever will be.
 _YOUTH = 14
 

@@ -15,7 +15,7 @@ from a3c_cov.search.aims import Aim, AimKind
 from a3c_cov.search.campaign import Campaign
 from a3c_cov.search.choosers import sample
 from a3c_cov.search.edits.table import Move
-from a3c_cov.search.episode import Effect, Episode
+from a3c_cov.search.episode import Episode
 from a3c_cov.search.observe import SLOT_FEATURES, STATE_FEATURES, Floats, Observation, observe
 
 #: By feature, then by the moves that it bears on. `*` is every move.
@@ -58,7 +58,7 @@ _STATE_RULES = {
     "any_seen": {"RESTART": -0.5},
 }
 #: By the features of a pair.
-_PAIR_RULES = np.array([-2.0, 1.0], np.float32)
+_PAIR_RULES = np.array([-2.0, 0.7, 0.5], np.float32)
 #: These work at once or not at all, so their bursts are short.
 _AIMED = (Move.OPERAND, Move.SLOPE, Move.LINE, Move.FORCE)
 
@@ -85,12 +85,8 @@ def rule_scores(seen: Observation) -> Floats:
 class RulesChooser:
     """Prefers slots that flow into the condition, and the edits that suit its operands."""
 
-    def __init__(self) -> None:
-        self._fruitless = 0
-
     def aim(self, campaign: Campaign, aims: list[Aim], rng: Random) -> Aim:
         """Choose a little-tried aim with much behind it."""
-        self._fruitless = 0
 
         def promise(aim: Aim) -> float:
             branch = aim.kind in (AimKind.ENTER, AimKind.BRANCH)
@@ -101,9 +97,7 @@ class RulesChooser:
     def act(self, episode: Episode) -> Action:
         """Draw an edit by its score, or give up after a few that led nowhere."""
         counted = episode.campaign.budget.executions is not None
-        if episode.effect is not Effect.EMPTY:
-            self._fruitless = 0 if episode.effect is Effect.BETTER else self._fruitless + 1
-        if self._fruitless > (3 if counted else 6) and episode.may_give_up and not episode.detour:
+        if episode.fruitless > (2 if counted else 5) and episode.may_give_up and not episode.detour:
             return None
         seen = observe(episode)
         # The longer an aim resists, the less the rules are trusted.
