@@ -12,6 +12,7 @@ import os
 import shutil
 import signal
 import sys
+import termios
 import time
 import traceback
 from collections.abc import Iterator
@@ -58,7 +59,6 @@ _FORBIDDEN = {
         "trace the interpreter": "sys.settrace sys.setprofile sys.addaudithook",
         "start a debugger": "builtins.breakpoint pdb.Pdb",
         "write to the system log": "syslog.syslog",
-        "control a device": "fcntl.ioctl",
     }.items()
     for event in events.split()
 }
@@ -159,6 +159,7 @@ class Guard:
             **dict.fromkeys(("os.putenv", "os.unsetenv"), self._on_environment),
             "_thread.start_new_thread": self._on_thread,
             "_thread.start_joinable_thread": self._on_thread,
+            "fcntl.ioctl": self._on_ioctl,
             "os.chdir": self._on_chdir,
             "open": self._on_open,
             "socket.__new__": self._on_socket,
@@ -326,7 +327,7 @@ class Guard:
         return real.startswith(self._folder + os.sep)
 
     def _on_forbidden(self, event: str, arguments: Any) -> None:
-        if not (self._importing and event.startswith(("sys.", "fcntl."))):
+        if not (self._importing and event.startswith("sys.")):
             self.forbid(f"{_FORBIDDEN[event]} ({event})")
 
     def _on_change(self, event: str, arguments: Any, verb: str = "") -> None:
@@ -377,6 +378,10 @@ class Guard:
         real = self._locate(arguments[0])
         if real and real != self._folder and not self._is_inside(real) and not self._importing:
             self.forbid("leave its own folder", arguments[0])
+
+    def _on_ioctl(self, event: str, arguments: Any) -> None:
+        if arguments[1] != termios.TIOCGWINSZ and not self._importing:
+            self.forbid(f"control a device ({event})")
 
     def _on_environment(self, event: str, arguments: Any) -> None:
         self.dirty = self.changed_environment = True

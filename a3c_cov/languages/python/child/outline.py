@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import importlib.util
 import io
 import re
@@ -47,7 +48,10 @@ def parse(path: str) -> ast.Module:
             raise UnusableError(f"is larger than {MAX_SOURCE_BYTES >> 20} MB")
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return ast.parse(importlib.util.decode_source(data), path)
+            source = importlib.util.decode_source(data)
+            with contextlib.suppress(SyntaxError):  # a comment may only look like a type
+                return ast.parse(source, path, type_comments=True)
+            return ast.parse(source, path)
     except OSError as error:
         raise UnusableError(f"cannot be read: {error.strerror}") from None
     except SyntaxError as error:

@@ -48,7 +48,7 @@ class StateFinder:
         for name in sorted(declared & stored):
             self._add(module, self._module, name, False)
         local = {*arguments, *stored} - declared
-        for path, how in _changes(nodes):
+        for path, how in changes(nodes):
             first, *rest = path.split(".")
             if first not in local:
                 value = vars(self._module).get(first)
@@ -121,7 +121,7 @@ def _can_copy(value: object) -> bool:
     return True
 
 
-def _changes(nodes: list[ast.AST]) -> Iterator[tuple[str, str]]:
+def changes(nodes: list[ast.AST]) -> Iterator[tuple[str, str]]:
     """Yield dotted names that are `set`, that `change` in place, or that get another `call`."""
     target: ast.expr
     for node in nodes:

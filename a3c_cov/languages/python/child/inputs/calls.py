@@ -225,12 +225,14 @@ class Calls:
         first, second = arguments[0], arguments[min(1, len(arguments) - 1)]
         result = Use()
         if name == "isinstance":
-            first.tested += self.classes(second)
+            first.tested += self.classes(second) or [second]
             second.vote(type)
         elif name == "issubclass":
             first.vote(type, 2.0)
             for base in self.classes(second):
                 first.vote(type[base], 2.0)
+        elif name == "is_dataclass":
+            first.tested.append("__dataclass_fields__")
         elif name == "callable":
             first.tested.append(Callable)
         elif name == "type":

@@ -123,6 +123,8 @@ class Catalogue:
             self._add(name, Form("constructor", constructor, None, (made,)))
         if adjusted := self._classes.adjusted(made):
             self._add(name, Form("maker", adjusted, None, (made,)))
+        if shared := self._classes.shared(kind):
+            self._add(name, Form("maker", self.table.record("$0", shared), None, (made,)))
 
     def _add_inherited(self, made: Concrete) -> None:
         """Offer the public methods that come from other files, to put an object into a state."""
@@ -130,17 +132,19 @@ class Catalogue:
         for base, (name, template) in _FILLERS.items():
             if member(kind, name) is member(base, name):
                 self._add_filler(made, name, template)
-        bases = [x for x in kind.__mro__ if x not in self._classes.own and self._project.holds(x)]
-        methods = [
-            (name, self._project.written(method))
-            for base in bases
-            for name, method in vars(base).items()
+        anatomy = self._classes.anatomy(kind)
+        names = [
+            name
+            for name in dict.fromkeys(
+                [*anatomy.changers, *anatomy.methods] if anatomy.changers else ()
+            )
             if name in OPERATORS or not name.startswith("_")
-            if inspect.isfunction(method) and member(kind, name) is method
+            if inspect.isfunction(member(kind, name)) and name not in made.filled
+            if anatomy.methods[name].file is not self._project.target
         ]
-        for name, scope in methods[:MAX_INHERITED]:
-            if scope is not None:
-                self._add(f"{kind.__qualname__}.{name}", self._forms.method(scope, name, [made]))
+        for name in names[:MAX_INHERITED]:
+            form = self._forms.method(anatomy.methods[name], name, self._classes.below(kind))
+            self._add(f"{kind.__qualname__}.{name}", form)
 
     def _add_filler(self, made: Concrete, name: str, template: str) -> None:
         item = self._shapes.of(Any, Evidence(), depth=1)

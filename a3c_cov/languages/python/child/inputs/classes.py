@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from .. import outline, specs
 from ..symbols import MISSING, member
+from .anatomy import Anatomy, abstract, annotations, is_data, subclass_source
 from .guessing import attributes
 from .scopes import Project, Scope
 from .shapes import Shapes
@@ -50,16 +51,22 @@ class Classes:
         self.own = list(self._defined(project.target.tree, ""))
         #: For each kind of `ref`, the classes that it takes.
         self.kinds: dict[str, tuple[Concrete, ...]] = {}
+        #: The classes whose instances the target's functions return.
+        self.returned: set[Concrete] = set()
         self._reserved: dict[type, int | None] = {}
         self._waiting: deque[tuple[type, int]] = deque()
         self._constructors: dict[Concrete, int] = {}
-        imported = [x for x in self._symbols.values() if isinstance(x, type)]
-        for kind in (*self.own, *filter(project.holds, imported)):
-            with project.surviving(kind.__name__):
-                shapes.classes[kind] = attributes(kind) | self._fields(kind).keys()
-        shapes.instances = self.instances
+        self.anatomy = functools.cache(functools.partial(Anatomy, project=project))
+        named = [x for x in self._symbols.values() if isinstance(x, type) and project.holds(x)]
+        imported = [kind for kind in dict.fromkeys(named) if kind not in self.own]
         #: The classes that a test may make and call methods on.
-        self.concrete = [made for kind in self.own if (made := self._concrete(kind))]
+        self.concrete: list[Concrete] = []
+        for kind in (*self.own, *imported[:MAX_FOREIGN]):
+            with project.surviving(kind.__name__):
+                shapes.classes[kind] = attributes(kind) | self.anatomy(kind).fields.keys()
+                if kind in self.own or not issubclass(kind, (enum.Enum, BaseException)):
+                    self.concrete += self._concrete(kind)
+        shapes.instances = self.instances
 
     def ref(self, classes: list[Concrete]) -> int:
         """Return the spec of an earlier instance of one of `classes`."""
@@ -72,11 +79,11 @@ class Classes:
         return self._table.add(form="ref", kind=name)
 
     def below(self, kind: type) -> list[Concrete]:
-        """Return the target's concrete classes whose instances are of `kind`."""
+        """Return those of `concrete` whose instances are of `kind`."""
         return [made for made in self.concrete if kind in made.kind.__mro__]
 
     def earlier(self, kind: type) -> int | None:
-        """Return the spec of an earlier instance of a class, if the target has such a class."""
+        """Return the spec of an earlier instance of a class, if a test can make one."""
         return self.ref(classes) if (classes := self.below(kind)) else None
 
     def instances(self, kind: type) -> int | None:
@@ -114,7 +121,7 @@ class Classes:
     def adjusted(self, made: Concrete) -> int | None:
         """Return an instance with those public attributes set that only its users can change."""
         parts: list[Part] = []
-        for name, settable in self._fields(made.kind).items():
+        for name, settable in self.anatomy(made.kind).fields.items():
             if settable and not name.startswith("_") and len(parts) < 8:
                 field = self._project.field(made.kind, name)
                 if field.onward[0].onward or field.peers or field.needs or field.marks:
@@ -126,6 +133,13 @@ class Classes:
             "${:having}", [("", self.constructor(made), specs.POSITIONAL), *parts], guessed=True
         )
 
+    def shared(self, kind: type) -> int | None:
+        """Return the instances that the module holds, unless a test could change them."""
+        held = [x for x in self._symbols.values() if kind in type(x).__mro__]
+        fixed = [x for x in held[:8] if not self.anatomy(type(x)).changers]
+        templates = list(filter(None, map(self._symbols.of_global, fixed)))
+        return self._table.choice(templates) if templates else None
+
     def finish(self) -> None:
         """Fill in the reserved specs."""
         while self._waiting:
@@ -136,7 +150,7 @@ class Classes:
                     members.append((self.constructor(made), 1.0))
                     if self._project.holds(made.kind) and (adjusted := self.adjusted(made)):
                         members.append((adjusted, 1.5))
-            if earlier := self.earlier(kind):
+            if (kind in self.own or self._has_history(kind)) and (earlier := self.earlier(kind)):
                 members.append((earlier, 0.4 * len(members)))
             with self._project.surviving(kind.__name__):
                 members += self._ready_made(kind, len(members))
@@ -145,14 +159,18 @@ class Classes:
                 members=[m for m, _ in members], weights=[w for _, w in members]
             )
 
+    def _has_history(self, kind: type) -> bool:
+        """Tell whether earlier calls could give an instance that no constructor does."""
+        return any(
+            x in self.returned or x.kind in self.own or self.anatomy(x.kind).changers
+            for x in self.below(kind)
+        )
+
     def _ready_made(self, kind: type, rivals: int) -> list[Weighted]:
         """Instances that a module holds, and those from another module's class methods."""
-        if kind in self.own:
-            return []
-        held = [x for x in self._symbols.values() if kind in type(x).__mro__]
-        templates = list(filter(None, map(self._symbols.of_global, held[:8])))
-        found = [(self._table.choice(templates), 0.5 * rivals)] if templates else []
-        owner = self._symbols.of(kind)
+        shared = self.shared(kind)
+        found = [] if shared is None else [(shared, 0.5 * rivals)]
+        owner = kind not in self.own and self._symbols.of(kind)
         for name, method in vars(kind).items() if owner else ():
             makes = isinstance(method, classmethod) and name.startswith(_FACTORIES)
             if makes and (scope := self._project.written(method)):
@@ -177,30 +195,27 @@ class Classes:
         for base in family if self._project.holds(kind) else ():
             heirs: list[type] = type.__subclasses__(base)
             family += [x for x in heirs if x not in family + self.own]
-        usable = [x for x in family if not _abstract(x) and self._symbols.of(x)]
-        others = [self._concrete(x) for x in usable or ([] if found else [kind])]
-        return [*filter(None, others), *found][:MAX_SUBCLASSES]
+        usable = [x for x in family if not abstract(x) and self._symbols.of(x)]
+        others = [made for x in usable or ([] if found else [kind]) for made in self._concrete(x)]
+        return list(dict.fromkeys([*others, *found]))[:MAX_SUBCLASSES]
 
-    def _concrete(self, kind: type) -> Concrete | None:
+    def _concrete(self, kind: type) -> list[Concrete]:
+        """Return the class itself, and a subclass if some of its methods cannot run without one."""
         template = self._symbols.of(kind)
         if template is None or issubclass(kind, type) or hasattr(kind, "__total__"):
-            return None
-        missing = _abstract(kind)
-        if not missing:
-            return Concrete(kind, template)
-        heirs = [x for x in self.own if kind in x.__mro__ and not _abstract(x)]
-        kept = [
-            name
-            for name in vars(kind)
-            if inspect.isroutine(member(kind, name)) and name not in missing
-        ]
-        if heirs and all(
-            any(member(x, name) is member(kind, name) for x in heirs) for name in kept
-        ):
-            return None
+            return []
+        found = [] if abstract(kind) else [Concrete(kind, template)]
+        missing = abstract(kind) or self.anatomy(kind).unimplemented
+        kept = [x for x in vars(kind) if inspect.isroutine(member(kind, x)) and x not in missing]
+        heirs = (
+            [x for x in self.own if kind in x.__mro__[1:] and not abstract(x)] if missing else []
+        )
+        inherited = all(any(member(x, name) is member(kind, name) for x in heirs) for name in kept)
+        if not missing or (heirs and inherited):
+            return found
         name = f"Fake{kind.__name__.strip('_')}"
-        self._table.helpers[name] = _subclass_source(name, template, kind, missing)
-        return Concrete(kind, f"${{:{name}}}", missing)
+        self._table.helpers[name] = subclass_source(name, template, kind, missing)
+        return [*found, Concrete(kind, f"${{:{name}}}", missing)]
 
     def _answer(self, kind: type, name: str) -> int:
         """Return the spec of what an abstract method gives."""
@@ -209,9 +224,9 @@ class Classes:
             "return", Any
         )
         if method is MISSING:
-            declared = _annotations(kind)[name]
+            declared = annotations(kind)[name]
         uses = [self._project.field(kind, name), self._project.field(None, name)]
-        evidence = Evidence(uses) if _is_data(kind, name) else Evidence(uses).part("()")
+        evidence = Evidence(uses) if is_data(kind, name) else Evidence(uses).part("()")
         return self._shapes.of(self._project.hint(declared, kind.__module__), evidence, depth=1)
 
     def _inherited_parts(self, kind: type) -> list[Part]:
@@ -224,88 +239,7 @@ class Classes:
         value = self._shapes.of(base, Evidence([Use()]))
         return [("value", self._table.optional(value, 0.2), specs.ONLY_POSITIONAL)]
 
-    def _fields(self, kind: type) -> dict[str, bool]:
-        """Map each instance attribute to whether it starts as a constant that no method changes."""
-        fields = dict.fromkeys(_annotations(kind), False)
-        for base in filter(self._project.holds, kind.__mro__):
-            for method in vars(base).values():
-                scope = self._project.written(getattr(method, "fset", None) or method)
-                if scope and scope.bound and scope.definition:
-                    node = scope.definition.node
-                    for name, constant in _assigned(node, scope.parameters[0].name):
-                        fields[name] = (
-                            fields.get(name, True) and constant and node.name == "__init__"
-                        )
-        return fields
-
-
-@functools.cache
-def _assigned(function: outline.FunctionNode, receiver: str) -> list[tuple[str, bool]]:
-    """Return the receiver's attributes that a method sets, and whether each gets a constant."""
-    found = []
-    for node in outline.own_statements(function):
-        if isinstance(node, (ast.Assign, ast.AnnAssign, ast.AugAssign)):
-            constant = isinstance(node.value, ast.Constant) and not isinstance(node, ast.AugAssign)
-            for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
-                for part in getattr(target, "elts", [target]):
-                    holder, _, name = outline.dotted_name(part).rpartition(".")
-                    found += [(name, constant)] if holder == receiver else []
-    return found
-
-
-def _annotations(kind: type) -> dict[str, Any]:
-    found = (vars(base).get("__annotations__") for base in kind.__mro__[::-1])
-    return {name: hint for each in found if isinstance(each, dict) for name, hint in each.items()}
-
 
 def _takes_anything(scope: Scope) -> bool:
     """Tell whether it is a signature such as built-in classes report: `(*args, **kwargs)`."""
     return scope.file is None and [x.name for x in scope.parameters] == ["args", "kwargs"]
-
-
-def _abstract(kind: type) -> tuple[str, ...]:
-    """Return the members that a subclass must supply."""
-    if issubclass(kind, enum.Enum):
-        return ()
-    names = set(getattr(kind, "__abstractmethods__", ()))
-    if vars(kind).get("_is_protocol"):
-        names.update(_annotations(kind))
-        own = (
-            name
-            for name, x in vars(kind).items()
-            if inspect.isfunction(x) or isinstance(x, property)
-        )
-        names.update(
-            x for x in own if x not in ("__init__", "__subclasshook__", "__annotate_func__")
-        )
-    return tuple(sorted(names - {"__init__"}))
-
-
-def _is_data(kind: type, name: str) -> bool:
-    return not inspect.isroutine(member(kind, name))
-
-
-def _subclass_source(name: str, base: str, kind: type, missing: tuple[str, ...]) -> str:
-    lines = [
-        f"class {name}({base}):",
-        f'    """A {kind.__name__} whose abstract members give fixed results."""',
-        "",
-        "    def __init__(self, *args, **kwargs):",
-        "        self._results = {",
-        *(f'            "{each}": kwargs.pop("{each}_result"),' for each in missing),
-        "        }",
-        "        super().__init__(*args, **kwargs)",
-    ]
-    for each in missing:
-        head = f"def {each}(self, *args, **kwargs):"
-        if _is_data(kind, each):
-            head = f"@property\n    def {each}(self):"
-        elif inspect.iscoroutinefunction(member(kind, each)):
-            head = "async " + head
-        result = f'self._results["{each}"]'
-        lines += [
-            "",
-            f"    {head}",
-            f"        return {f'iter({result})' if each == '__iter__' else result}",
-        ]
-    return "\n".join(lines) + "\n"

@@ -129,10 +129,12 @@ class Forms:
             returns = scope.definition.node.returns
             named = scope.owner if outline.last_name(returns) == "Self" else None
             hints = [named or scope.file.annotations.of(returns)]
-        kinds = [kind for hint in hints for kind in (getattr(hint, "__origin__", hint),)]
-        return tuple(
-            x for kind in kinds if kind in self._classes.own for x in self._classes.below(kind)
+        kinds = [getattr(hint, "__origin__", hint) for hint in hints]
+        made = tuple(
+            x for kind in filter(self._project.holds, kinds) for x in self._classes.below(kind)
         )
+        self._classes.returned.update(made)
+        return made
 
     def method(self, scope: Scope, name: str, receivers: list[Concrete]) -> Form:
         """Return the form of a method, with an operator where there is one."""
@@ -202,9 +204,15 @@ class Forms:
     def _alias(self, definition: Definition, scope: Scope) -> str | None:
         """Return another dotted name of a function whose own has been deleted."""
         names = vars(scope.owner or self._target.symbols.module)
-        functions = ((name, x) for name, x in names.items() if inspect.isfunction(x))
-        found = next((name for name, x in functions if self._project.written(x) is scope), None)
+        found = next((name for name, x in names.items() if self._holds(x, scope)), None)
         return f"{definition.owner}.{found}" if found and definition.owner else found
+
+    def _holds(self, thing: Any, scope: Scope) -> bool:
+        """Tell whether `thing` is a function, or a descriptor that calls it."""
+        if not hasattr(type(thing), "__get__"):
+            return False
+        parts = (thing, getattr(thing, "fget", None), *getattr(thing, "__dict__", {}).values())
+        return any(inspect.isfunction(x) and self._project.written(x) is scope for x in parts)
 
     def _is_replaced(self, definition: Definition, live: Any) -> bool:
         if inspect.isbuiltin(live) or (

@@ -63,6 +63,27 @@ async def streamed(items):
     for item in items:
         yield item
 ''',
+    "Pair": '''\
+class Pair(${typing:NamedTuple}):
+    """Some named tuple."""
+
+    first: object
+    second: object
+''',
+    "Box": '''\
+@${dataclasses:dataclass}
+class Box:
+    """Some dataclass."""
+
+    content: object
+''',
+    "Switch": '''\
+class Switch(${enum:Enum}):
+    """Some enum."""
+
+    OFF = 0
+    ON = 1
+''',
     "having": '''\
 def having(instance, **attributes):
     """Set attributes of an object, and return it."""
@@ -102,6 +123,14 @@ class Library:
             f"{kind.__module__.partition('.')[0].lstrip('_')}.{kind.__name__}"
         )
         return recipe() if recipe else None
+
+    def with_attribute(self, name: str, content: Callable[[], int]) -> int | None:
+        """An object of the family of classes that code recognises by an attribute."""
+        if name in ("_fields", "_asdict"):
+            return self._table.record("${:Pair}($0, $1)", content(), content())
+        return (
+            self._table.record("${:Box}($0)", content()) if name == "__dataclass_fields__" else None
+        )
 
     def file(self) -> int:
         """The name of a file that exists."""
@@ -171,6 +200,7 @@ class Library:
             "io.IOBase typing.IO": lambda: table.either(text_file(), byte_file()),
             "random.Random": lambda: table.record("${random:Random}($0)", table.integer(0, 999)),
             "logging.Logger": made("${logging:getLogger}($0)", "test"),
+            "enum.Enum": lambda: table.choice(["${:Switch}.OFF", "${:Switch}.ON"], ["OFF", "ON"]),
             "builtins.module": lambda: table.choice(["${math:}", "${string:}"]),
             "builtins.traceback builtins.frame": lambda: table.none,
             "numpy.ndarray": self._array,

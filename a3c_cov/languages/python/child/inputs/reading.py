@@ -108,12 +108,14 @@ class _Body:
 
     def _Assign(self, node: ast.Assign) -> None:
         value = self.value(node.value)
+        if node.type_comment:
+            value.vote(self._file.annotations.of_text(node.type_comment), 4.0)
         for target in node.targets:
             self._bind(target, value)
 
     def _AnnAssign(self, node: ast.AnnAssign) -> None:
         value = self.value(node.value)
-        value.vote(self._file.annotations.of(node.annotation), 2.0)
+        value.vote(self._file.annotations.of(node.annotation), 4.0)
         self._bind(node.target, value)
 
     def _AugAssign(self, node: ast.AugAssign) -> None:

@@ -222,9 +222,11 @@ def _parameters(file: File, definition: Definition) -> list[Parameter]:
     others.update((id(node), Kind.KEYWORD_ONLY) for node in given.kwonlyargs)
     defaults = outline.defaults(definition.node)
     documentation = file.symbols.documentation(definition)
+    commented = _commented(definition.node)
     parameters = []
     for node in outline.parameters(definition.node):
-        hint = file.annotations.of(node.annotation)
+        hint = file.annotations.of(node.annotation or commented.get(node.arg))
+        hint = file.annotations.of_text(node.type_comment) if node.type_comment else hint
         kind = others.get(id(node), Kind.POSITIONAL_OR_KEYWORD)
         starred = kind in (Kind.VAR_POSITIONAL, Kind.VAR_KEYWORD)
         use = Use(Any if starred else hint, node.arg)
@@ -233,6 +235,16 @@ def _parameters(file: File, definition: Definition) -> list[Parameter]:
             signs.note_name(use)
         parameters.append(Parameter(node.arg, kind, node.arg in defaults, hint, use))
     return parameters
+
+
+def _commented(function: outline.FunctionNode) -> dict[str, ast.expr]:
+    """Return the annotations in a comment such as `# type: (int, str) -> None`."""
+    hints: list[ast.expr] = []
+    if function.type_comment:
+        with contextlib.suppress(SyntaxError):
+            hints = ast.parse(function.type_comment, mode="func_type").argtypes
+    pairs = zip(reversed(outline.parameters(function)), reversed(hints))
+    return {parameter.arg: hint for parameter, hint in pairs}
 
 
 def _first_line(node: outline.FunctionNode) -> int:

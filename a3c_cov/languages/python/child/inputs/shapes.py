@@ -92,6 +92,10 @@ class Shapes:
         if keyed and not stated and str in hints and int in hints:
             members.append((table.constants(_KEYS), 1.5))  # so that keys often meet again
         members += self._compared(evidence)
+        for name in evidence.tested if depth < MAX_GUESSED_DEPTH else ():
+            content = functools.partial(self.of, Any, evidence.items(), depth=depth + 1)
+            if isinstance(name, str) and (index := self._library.with_attribute(name, content)):
+                members.append((index, 0.5))
         peers = [peer for use in evidence.reached for peer in use.peers if peer.exact]
         odd = [
             x.values[0]

@@ -33,7 +33,7 @@ class Use:
         self.votes: dict[Any, float] = {}
         #: Attributes that it must have; an operator counts as its special method.
         self.needs: dict[str, None] = {}
-        #: Classes, and names of attributes, that it is tested for.
+        #: Classes, and names of attributes, that it is tested for; or the use of such a class.
         self.tested: list[Any] = []
         #: Exceptions that are handled where it is used.
         self.handled: list[type] = []
@@ -159,7 +159,10 @@ class Evidence:
     @cached_property
     def tested(self) -> list[Any]:
         """The classes and names of attributes that it is tested for."""
-        return list({id(x): x for use in self._anywhere for x in use.tested}.values())
+        found = [each for use in self._anywhere for each in use.tested]
+        given = Evidence([x for x in found if isinstance(x, Use)]).models  # a class as an argument
+        found += [use.live for use in given if isinstance(use.live, type)]
+        return list({id(x): x for x in found if not isinstance(x, Use)}.values())
 
     @cached_property
     def marks(self) -> set[str]:

@@ -7,6 +7,7 @@ import os
 import sys
 
 from .kinds import Size, Spot
+from .objects import Bay
 
 _seen: list[int] = []
 
@@ -139,6 +140,15 @@ def largest(folder):
         if name.endswith(".csv") and os.path.getsize(os.path.join(folder, name)) > 3:
             return name
     return None
+
+
+def second_load(bay: Bay) -> bool:
+    return len(bay) == 2 and bay[1] == 350
+
+
+def commented(sizes, spare):
+    # type: (list[Size], int) -> bool
+    return len(sizes) > spare and sizes[-1].name == "LARGE"
 
 
 def public(n: int) -> int:

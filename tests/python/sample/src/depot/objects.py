@@ -81,6 +81,14 @@ class Tariff(abc.ABC):
         return "dear" if self.rate() * kilos > 5000 else "cheap"
 
 
+class Job:
+    def step(self) -> int:
+        raise NotImplementedError
+
+    def run(self) -> str:
+        return "done" if self.step() == 204 else "busy"
+
+
 class Scale(Protocol):
     def weigh(self, name: str) -> int: ...
 
