@@ -14,7 +14,7 @@ from a3c_cov.policy.choosers import chooser_factory
 from a3c_cov.policy.embeddings import Embeddings
 from a3c_cov.policy.weights import SHIPPED_WEIGHTS, Weights
 from benchmarks.command import plain_errors, positive
-from training import data, sets, validate
+from training import sets, validate
 
 #: The learning rate falls in a straight line to this share of its first value.
 _LAST_RATE = 0.1
@@ -42,11 +42,19 @@ def train(
     return Checkpoint(*run.network.snapshot(), run.counters)
 
 
+def train_afresh(
+    tasks: Sequence[Task], fresh: Weights, steps: int, seed: int, logs: Path
+) -> Weights:
+    """Make a short run of the recipe, on one worker."""
+    plan = Plan(logs, 1, seed, own=False, children=_CHILDREN)
+    return train(tasks, Checkpoint(fresh.following_rules()), plan, steps).weights
+
+
 def snapshots(tasks: Sequence[Task], plan: Plan, steps: int, count: int) -> None:
     """Train from scratch or from the checkpoint in the log folder, and keep `count` snapshots."""
     saved = plan.logdir / "checkpoint.npz"
     plan.logdir.mkdir(parents=True, exist_ok=True)
-    fresh = Checkpoint(Weights.fresh(Embeddings.load(), plan.seed))
+    fresh = Checkpoint(Weights.fresh(Embeddings.load(), plan.seed).following_rules())
     due = time.monotonic()
 
     def keep(run: A3c) -> None:
@@ -66,7 +74,7 @@ def main() -> None:
     """Run the command."""
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--work", type=Path, default=Path("logs/recipe"), metavar="DIR", help="data, checkpoints")
+    add("--work", type=Path, default=sets.WORK, metavar="DIR", help="data, checkpoints")
     add("--out", type=Path, default=SHIPPED_WEIGHTS, metavar="FILE")
     add("--steps", type=positive, default=1_200_000, metavar="N")
     add("--snapshots", type=positive, default=6, metavar="N")
@@ -75,13 +83,11 @@ def main() -> None:
     options = parser.parse_args()
     work = options.work
     with plain_errors():
-        if not (work / "validation" / "manifest.json").exists():
-            data.write(work, sets.GENERATED_FILES, seed=1)
         plan = Plan(work / "run", options.workers, options.seed, own=False, children=_CHILDREN)
-        with sets.loaded(sets.entries(work / "train"), options.workers) as tasks:
+        with sets.loaded(work, "train") as tasks:
             snapshots(tasks, plan, options.steps, options.snapshots)
         paths = sorted(plan.logdir.glob("snapshot_*.npz"))
-        with sets.loaded(sets.entries(work / "validation"), options.workers) as tasks:
+        with sets.loaded(work, "validation") as tasks:
             rows = validate.scores(tasks, [chooser_factory(str(p), 0) for p in paths], trials=2)
         for path, row in zip(paths, rows, strict=True):
             print(validate.line(path.name, row))

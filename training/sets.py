@@ -3,29 +3,24 @@
 import contextlib
 import json
 import math
+import os
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from a3c_cov.core.errors import A3cError, InputError
+from a3c_cov.core.errors import A3cError
 from a3c_cov.core.language import BuildOptions
 from a3c_cov.languages import SUFFIXES, language_named
 from a3c_cov.learn.schedule import Task
 from a3c_cov.search.callgraph import CallGraph
 from a3c_cov.search.campaign import Budget, Campaign
+from training import data
 
-#: Of each language. They then make up a third of the training set.
-GENERATED_FILES = 24
-
-
-def entries(folder: Path) -> list[dict[str, Any]]:
-    """Return the files of one set."""
-    try:
-        return list(json.loads((folder / "manifest.json").read_text())["files"])
-    except OSError:
-        raise InputError(f"{folder}: no manifest.json; run python -m training.data") from None
+WORK = Path("logs/recipe")
+#: Of each language. They then make up about a quarter of the training set.
+GENERATED_FILES = 18
 
 
 def load(entry: dict[str, Any]) -> Task | None:
@@ -46,9 +41,12 @@ def load(entry: dict[str, Any]) -> Task | None:
 
 
 @contextlib.contextmanager
-def loaded(files: list[dict[str, Any]], jobs: int) -> Iterator[list[Task]]:
-    """Probe the files, and remove what that left behind when the block ends."""
-    with ThreadPoolExecutor(jobs) as pool:
+def loaded(work: Path, name: str) -> Iterator[list[Task]]:
+    """Probe the files of "train" or "validation", writing both sets first if `work` lacks them."""
+    if not (work / "validation" / "manifest.json").exists():
+        data.write(work, GENERATED_FILES, seed=1)
+    files = json.loads((work / name / "manifest.json").read_text())["files"]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
         tasks = [task for task in pool.map(load, files) if task]
     try:
         yield [task for task in tasks if task.campaign.efforts]

@@ -39,14 +39,16 @@ def scores(
     makers: Sequence[Callable[[], Chooser]],
     trials: int,
     budgets: Sequence[int] = BUDGETS,
+    first_trial: int = 0,
 ) -> list[list[float]]:
     """Return, for each policy and budget, the mean over files and trials."""
     samples: list[list[list[float]]] = [[[] for _ in budgets] for _ in makers]
+    numbers = range(first_trial, first_trial + trials)
     for task in tasks:
         with contextlib.closing(task.subject.start()) as runner:
             for make, rows in zip(makers, samples, strict=True):
                 for budget, row in zip(budgets, rows, strict=True):
-                    row += [coverage(task, runner, make(), budget, t) for t in range(trials)]
+                    row += [coverage(task, runner, make(), budget, t) for t in numbers]
     return [[fmean(row) for row in rows] for rows in samples]
 
 
@@ -59,10 +61,10 @@ def main() -> None:
     """Run the command."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("policies", nargs="+", metavar="POLICY", help="a name or a weights file")
-    parser.add_argument("--data", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--work", type=Path, default=sets.WORK, metavar="DIR", help="for the data")
     parser.add_argument("--trials", type=positive, default=2, metavar="N")
     options = parser.parse_args()
-    with plain_errors(), sets.loaded(sets.entries(options.data / "validation"), 2) as tasks:
+    with plain_errors(), sets.loaded(options.work, "validation") as tasks:
         makers = [chooser_factory(policy, 0) for policy in options.policies]
         print(f"{'executions':<32}{''.join(f'{budget:8}' for budget in BUDGETS)}")
         for name, row in zip(options.policies, scores(tasks, makers, options.trials), strict=True):

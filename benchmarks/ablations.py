@@ -1,0 +1,109 @@
+"""Train the policy with one part left out at a time, and score each on the validation set."""
+
+import contextlib
+import dataclasses
+import functools
+import math
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import fmean, stdev
+from typing import Any
+
+import numpy as np
+
+from a3c_cov.learn.schedule import Task
+from a3c_cov.policy.actor import Actor
+from a3c_cov.policy.embeddings import Embeddings
+from a3c_cov.policy.network import Design
+from a3c_cov.policy.weights import Weights
+from benchmarks import markdown
+from benchmarks.command import (
+    Measurement,
+    measure_missing,
+    measuring_parser,
+    plain_errors,
+    positive,
+)
+from benchmarks.results import Results
+from training import sets, validate
+
+SECTION = "ablations"
+BUDGETS = (25, 100)
+#: Student's t for a 95% interval, by the number of seeds. More seeds make do with the last.
+_T = {2: 12.71, 3: 4.30, 4: 3.18, 5: 2.78}
+
+
+def _random_embeddings(seed: int) -> Embeddings:
+    learned = Embeddings.load()
+    noise = np.random.default_rng(seed).normal(0, learned.vectors.std(), learned.vectors.shape)
+    return Embeddings(learned.kinds, noise)
+
+
+VARIANTS: dict[str, Callable[[int], Weights]] = {
+    "whole": lambda seed: Weights.fresh(Embeddings.load(), seed),
+    "no tree convolution": lambda seed: Weights.fresh(Embeddings.load(), seed, Design(tree=False)),
+    "random embeddings": lambda seed: Weights.fresh(_random_embeddings(seed), seed),
+    "no LSTM": lambda seed: Weights.fresh(Embeddings.load(), seed, Design(lstm=False)),
+    "continuous": lambda seed: dataclasses.replace(VARIANTS["whole"](seed), actions="continuous"),
+}
+
+
+def measurements(
+    tasks_of: Callable[[str], list[Task]], steps: int, seeds: int
+) -> list[Measurement]:
+    """Return a training and its scoring for each seed and variant."""
+
+    def take(variant: str, seed: int, scratch: Path) -> dict[str, Any]:
+        from training import recipe  # which imports TensorFlow
+
+        tasks, began = tasks_of("train"), time.monotonic()
+        weights = recipe.train_afresh(tasks, VARIANTS[variant](seed), steps, seed, scratch)
+        (row,) = validate.scores(tasks_of("validation"), [lambda: Actor(weights)], 1, BUDGETS, seed)
+        return {"variant": variant, "scores": row, "seconds": round(time.monotonic() - began)}
+
+    return [
+        Measurement(
+            f"{name} {seed}", f"{steps} steps", functools.partial(take, name, seed), (name,)
+        )
+        for seed in range(1, seeds + 1)
+        for name in VARIANTS
+    ]
+
+
+def report(results: Results) -> str:
+    """Return each variant's mean over its seeds, with a 95% interval."""
+    rows = []
+    for variant in VARIANTS:
+        runs = [r for r in results.sections.get(SECTION, {}).values() if r["variant"] == variant]
+        if len(runs) > 1:
+            means = [fmean(run["scores"]) for run in runs]
+            half = _T[min(len(runs), max(_T))] * stdev(means) / math.sqrt(len(runs))
+            each = map(fmean, zip(*(run["scores"] for run in runs), strict=True))
+            overall = f"{fmean(means):.1f} ± {half:.1f}"
+            rows.append([variant, runs[0]["version"], len(runs), *each, overall])
+    head = ["Policy", "Training", "Seeds", *(f"{n} executions" for n in BUDGETS), "Mean"]
+    return markdown.table(head, rows) if rows else markdown.NOTHING
+
+
+def main() -> None:
+    """Run the command."""
+    parser = measuring_parser(__doc__, jobs=False)
+    add = parser.add_argument
+    add("--work", type=Path, default=sets.WORK, metavar="DIR", help="for the training data")
+    add("--steps", type=positive, default=30_000, metavar="N", help="of each training (30,000)")
+    add("--seeds", type=positive, default=3, metavar="N")
+    options = parser.parse_args()
+    with contextlib.ExitStack() as stack:
+
+        @functools.cache
+        def tasks_of(name: str) -> list[Task]:
+            return stack.enter_context(sets.loaded(options.work, name))
+
+        due = measurements(tasks_of, options.steps, options.seeds)
+        print(report(measure_missing(SECTION, due, options)))
+
+
+if __name__ == "__main__":
+    with plain_errors():
+        main()
