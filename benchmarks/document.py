@@ -5,7 +5,17 @@ from collections.abc import Callable
 from pathlib import Path
 
 from a3c_cov.core.errors import InputError
-from benchmarks import baselines, compare, curves, markdown, mutation, speed, survey, targets
+from benchmarks import (
+    ablations,
+    baselines,
+    compare,
+    curves,
+    markdown,
+    mutation,
+    speed,
+    survey,
+    targets,
+)
 from benchmarks.command import plain_errors, results_parser
 from benchmarks.product import CHECKOUT
 from benchmarks.results import Results
@@ -20,6 +30,7 @@ _FIGURES: dict[str, Callable[[Results], str]] = {
     "baselines": baselines.report,
     "baselines-python": lambda r: baselines.report(r, "python"),
     "baselines-c": lambda r: baselines.report(r, "c"),
+    "ablations": ablations.report,
     "speed": speed.report,
     "targets": targets.report,
     "mutation": mutation.report,
