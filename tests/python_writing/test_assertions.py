@@ -59,6 +59,10 @@ SOURCE = """
     def double(items: list[int], kept: list[int]):
         items[:] = [2 * item for item in items]
 
+    def grow(result: list[int]):
+        result.append(1)
+        return [object()]
+
     def shout(text: str):
         print(text)
         print("oh", file=sys.stderr)
@@ -185,6 +189,16 @@ EXPECTED = [
             "with pytest.raises(Exception) as raised:",
             "    vague(1)",
             "assert raised.type is Exception",
+        ],
+    ),
+    (
+        [("grow", [])],
+        [
+            "the_result = []",
+            "result = grow(the_result)",
+            "assert len(result) == 1",
+            "assert type(result[0]) is object",
+            "assert the_result == [1]",
         ],
     ),
     ([("fetch", 1)], ["assert asyncio.run(fetch(1)) == 2"]),

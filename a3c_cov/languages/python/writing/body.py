@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from a3c_cov.languages.python.child.source import literal, snake_case
+from a3c_cov.languages.python.child.source import literal
 from a3c_cov.languages.python.child.specs import escaped
 from a3c_cov.languages.python.child.writing import facts
 from a3c_cov.languages.python.child.writing.facts import Fact, Observation
+from a3c_cov.languages.python.child.writing.script import RESULT, wish_for
 from a3c_cov.languages.python.child.writing.templates import parts_of
 from a3c_cov.languages.python.writing.checks import Checks, class_name
 from a3c_cov.languages.python.writing.layout import INDENT
@@ -70,7 +71,7 @@ class Body:
     def _slot(self, wish: str, template: str) -> str:
         if not template:
             self.variables.add(len(self.slots))
-        self.slots.append((wish.strip("_"), template))
+        self.slots.append((wish_for(wish), template))
         return f"${len(self.slots) - 1}"
 
     def _name_arguments(self, arguments: range, step: int, asserted: set[int]) -> None:
@@ -80,7 +81,7 @@ class Body:
             wish, template = self.slots[slot]
             made = _CONSTRUCTION.match(template) if wish in ("instance", "self") else None
             if made:
-                self.slots[slot] = (snake_case(class_name(made[1])), template)
+                self.slots[slot] = (wish_for(class_name(made[1])), template)
             awkward = (compared and not _PLAIN.fullmatch(template)) or (
                 not call.endswith(")") and len(template) > MAX_OPERAND
             )
@@ -101,7 +102,7 @@ class Body:
 
     def _aside(self, slot: int) -> list[str]:
         """Assert the plain result of an earlier call."""
-        fact = self._facts.pop(f"${slot}", None) if self.slots[slot][0] == "result" else None
+        fact = self._facts.pop(f"${slot}", None) if self.slots[slot][0] == RESULT else None
         whole = fact is not None and self._checks.expression(fact) is not None
         return list(self._checks.of(f"${slot}", fact)) if fact and whole else []
 
@@ -132,7 +133,7 @@ class Body:
             form == facts.OBJECT and kind[0] == "$" and self.slots[slot][1].startswith(kind + "(")
         )
         if makes:
-            self.slots[slot] = (snake_case(class_name(kind)), self.slots[slot][1])
+            self.slots[slot] = (wish_for(class_name(kind)), self.slots[slot][1])
         return makes
 
     def _printed(self) -> Iterator[str]:
@@ -154,23 +155,18 @@ class Body:
         parts = dict(content[1]) if form == facts.OBJECT else {}
         match = ""
         message = parts.get(facts.MESSAGE)
-        if message and message[0] == facts.TEXT and "$0.__notes__" not in parts:
+        if message and message[0] == facts.TEXT and facts.NOTES not in parts:
             text = message[2]
             pattern = _SPECIAL.sub(r"\\\g<0>", text)
             if literal(text) == f'"{text}"' and len(pattern + class_name(kind)) <= MAX_MATCH:
                 del parts[facts.MESSAGE]
                 match = text and ", match=" + self._slot("message", escaped(f'r"^{pattern}$"'))
         raised = self._slot("raised", "")
-        checks: list[str] = []
-        if parts:
-            checks += self._checks.of(
-                f"{raised}.value", (form, kind, ("", (*parts.items(),))), False
-            )
-        if kind in ("Exception", "BaseException") and not match:
-            checks.append(
-                f"assert {raised}.type is {kind}" if "type($0).__name__" not in parts else ""
-            )
-        checks = list(filter(None, checks))[:MAX_CHECKS]
+        rest: Fact = (form, kind, ("", tuple(parts.items())))
+        checks = list(self._checks.of(f"{raised}.value", rest, typed=False)) if parts else []
+        del checks[MAX_CHECKS:]
+        if kind in ("Exception", "BaseException") and not match and facts.CLASS_NAME not in parts:
+            checks.append(f"assert {raised}.type is {kind}")
         named = f" as {raised}" if any(not line.startswith("#") for line in checks) else ""
         return f"${{pytest:}}.raises({kind}{match}){named}", checks
 

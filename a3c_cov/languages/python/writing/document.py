@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from a3c_cov.languages.python.child.source import literal
+from a3c_cov.languages.python.child.writing.script import RESULT
 from a3c_cov.languages.python.child.writing.templates import fill, parts_of
 from a3c_cov.languages.python.writing.body import Body
 from a3c_cov.languages.python.writing.grouping import Group
@@ -48,7 +49,7 @@ def statements(names: Names, body: Body, columns: Mapping[int, str] = {}) -> lis
     used = set(columns.values())
     for slot in sorted(body.variables):
         wish = body.slots[slot][0]
-        texts[slot] = names.variable(wish, () if wish == "result" else used)
+        texts[slot] = names.variable(wish, () if wish == RESULT else used)
         used.add(texts[slot])
 
     def source(line: str) -> str:
@@ -63,7 +64,7 @@ def statements(names: Names, body: Body, columns: Mapping[int, str] = {}) -> lis
     for previous, line in pairwise(["", *body.lines]):
         if found := _CALL_AND_CHECK.fullmatch(f"{previous}\n{line}"):
             slot = int(found["slot"])
-            if body.slots[slot][0] == "result" and mentions[slot] == 2:
+            if body.slots[slot][0] == RESULT and mentions[slot] == 2:
                 merged = source(f"assert {fill('$0 ', [found['call']])}{found['check']}")
                 if fits(INDENT + merged):
                     lines[-1] = merged

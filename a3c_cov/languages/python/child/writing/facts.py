@@ -40,8 +40,8 @@ LOCAL = "?"
 # Subjects that are not expressions.
 ERROR, WARNING, OUT, ERR = "<error>", "<warning>", "<out>", "<err>"
 LOGGED = "caplog.messages"
-#: The accessor of an exception's message.
-MESSAGE = "str($0)"
+# Accessors of an exception.
+MESSAGE, NOTES, CLASS_NAME = "str($0)", "$0.__notes__", "type($0).__name__"
 
 FOLDER, ENVIRONMENT = "folder", "environment"
 

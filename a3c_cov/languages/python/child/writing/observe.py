@@ -11,6 +11,7 @@ from typing import Any
 from ..session import Session
 from . import facts
 from .facts import NONE, OBJECT, Fact, Observation
+from .script import RESULT
 from .stage import Stage
 from .templates import parts_of
 from .weaken import agreed, blurred, common
@@ -124,7 +125,7 @@ def _relevant(stage: Stage, role: str, test: Any, whole: Observation) -> Observa
     result = found.get(f"${slot}", NONE)
     if role == "constructor" and result[0] == OBJECT:  # or the call is compared with itself
         found[f"${slot}"] = (OBJECT, result[1], ("", result[2][1]))
-    asides = {f"${step}" for step, _ in whole["steps"] if whole["slots"][step][0] == "result"}
+    asides = {f"${step}" for step, _ in whole["steps"] if whole["slots"][step][0] == RESULT}
     states = [subject for subject in found if subject[0] == "$" and subject not in asides]
     if not states:
         return {**whole, "facts": found}

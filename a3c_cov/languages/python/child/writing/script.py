@@ -15,6 +15,9 @@ from .templates import constant, fill
 #: Tells whether a callee, given as a template, takes these parameters by keyword.
 Accepts = Callable[[str, Sequence[str]], bool]
 
+#: The name of a call's result that nothing later needs, and so of several slots in turn.
+RESULT = "result"
+
 _FLAGS = ("True", "False", "None")
 _NUMBER = re.compile(r"-?\d[\d_.e-]*")
 _NEEDLESS = (
@@ -51,22 +54,22 @@ class Script:
         else:
             template = fill(spec["template"], list(map(self._slot, spec["names"], parts)))
         self.steps.append((len(self.slots), "statement" in spec))
-        self.slots.append(("result", template))
+        self.slots.append((RESULT, template))
 
     def finish(self, template: str) -> None:
         """Pass the last call's result through `template`."""
-        self.slots[-1] = ("result", fill(template, [self.slots[-1][1]]))
+        self.slots[-1] = (RESULT, fill(template, [self.slots[-1][1]]))
 
     def keep(self, kinds: Sequence[str], name: str) -> None:
         """Let later calls refer to the last call's result, an instance of the class `name`."""
-        self.slots[-1] = (snake_case(name), self.slots[-1][1])
+        self.slots[-1] = (wish_for(name), self.slots[-1][1])
         for kind in kinds:
             self._alive.setdefault(kind, []).append(len(self.slots) - 1)
 
     def _slot(self, name: str, template: str) -> str:
         if _SLOT.fullmatch(template):
             return template
-        self.slots.append((snake_case(name), template))
+        self.slots.append((wish_for(name), template))
         return f"${len(self.slots) - 1}"
 
     def _text(self, index: int, value: Any) -> Any:
@@ -154,6 +157,12 @@ class Script:
         if outermost:
             self.spellings[plain] = spelled
         return plain if outermost else spelled
+
+
+def wish_for(name: str) -> str:
+    """Return a name for a slot that must keep its value."""
+    wish = snake_case(name)
+    return f"the_{wish}" if wish == RESULT else wish
 
 
 def _tidied(template: str) -> str:

@@ -52,6 +52,5 @@ def _may_stand_bare(text: str, before: str, after: str) -> bool:
         outer, changes = _BRACKETED.subn("_", outer)
     if outer[:1] in ("-", "~") and after.startswith((".", "[", "(", " **")):
         return False
-    return " " not in outer and not (
-        outer.replace("_", "0").isdigit() and text[0].isdigit() and after[:1] == "."
-    )
+    whole_number = text[0].isdigit() and text.replace("_", "").isdigit()
+    return " " not in outer and not (whole_number and after.startswith("."))

@@ -115,9 +115,9 @@ class Witness:
             form, _, content = take(error, {})
             parts = content[1] if form == facts.OBJECT else ()
             if hasattr(error, "__notes__"):
-                parts += (("$0.__notes__", take(error.__notes__, {})),)
+                parts += ((facts.NOTES, take(error.__notes__, {})),)
         if base is not cls:
-            parts += (("type($0).__name__", take(cls.__name__, {})),)
+            parts += ((facts.CLASS_NAME, take(cls.__name__, {})),)
         return (facts.OBJECT, self._camera.kind(base), ("", parts))
 
     def _is_own(self, cls: type) -> bool:
