@@ -132,6 +132,8 @@ class Loaded:
             and not unit.is_static(name)
             and name not in self._linked.defined
         ]
+        for index in unit.forced_inlining():  # it can triple the time that compiling takes
+            self.outline.edits.replace(index, "unused")
         expressions = [text for texts in self._examples.values() for text in texts]
         expressions += self._options.preconditions.values()
         calls = [

@@ -69,6 +69,17 @@ class Unit(Scope):
         )
         return any(text in words for first, last in heads for text in self.tokens.texts[first:last])
 
+    def forced_inlining(self) -> list[int]:
+        """Return the tokens that force the user's static functions to be inlined."""
+        texts = self.tokens.texts
+        return [
+            index
+            for item in self.items
+            if "static" in item.words and not self.tokens.origin(item.span[1]).system
+            for index in range(item.span[0], item.body or item.span[1])
+            if texts[index] in ("always_inline", "__always_inline__")
+        ]
+
     def user_names(self) -> list[str]:
         """Return the functions and variables that are declared outside system headers."""
         users = [item for item in self.items if not self.tokens.origin(item.span[0]).system]
