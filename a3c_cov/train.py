@@ -47,7 +47,7 @@ def _run(arguments: argparse.Namespace) -> int:
         say = together.run.progress.say
         tasks = _tasks(together, start)
         sources = [work.job.source.path for work in together.works]
-        now = config.applied_to(sources, start.weights.vector.tobytes())
+        now = config.applied_to(sources, start.weights)
         for difference in config.differences(now) if arguments.config else ():
             say(f"unlike the run in {arguments.config}: {difference}")
         with _trainer(config, together, tasks, start) as trainer:

@@ -12,9 +12,12 @@ from benchmarks import (
     curves,
     markdown,
     mutation,
+    recording,
+    scaling,
     speed,
     survey,
     targets,
+    trainers,
 )
 from benchmarks.command import plain_errors, results_parser
 from benchmarks.product import CHECKOUT
@@ -35,6 +38,9 @@ _FIGURES: dict[str, Callable[[Results], str]] = {
     "targets": targets.report,
     "mutation": mutation.report,
     "survey": survey.report,
+    "trainers": trainers.report,
+    "recording": recording.report,
+    "scaling": scaling.report,
 }
 
 

@@ -14,9 +14,19 @@ from pathlib import Path
 from a3c_cov.core.errors import ToolError
 from benchmarks.product import CHECKOUT
 
-#: Ray would replace 127.0.0.1 by an address that it finds by asking for a route to the internet.
-ADDRESS, _OTHER_HOST = "127.0.0.2:6390", "127.0.0.3"
-_STORE_BYTES = 80 << 20
+_PORT = 6390
+ADDRESS = f"127.0.0.1:{_PORT}"
+# `ray start` joins a cluster only in the mode in which Ray asks for a route to the internet.
+_CLUSTER = f"""
+import sys
+from ray.cluster_utils import Cluster
+
+cluster, head = Cluster(), {{"gcs_server_port": {_PORT}, "no_monitor": True}}
+for line in sys.stdin:
+    node = cluster.add_node(include_dashboard=False, include_log_monitor=False, num_cpus=1, **head)
+    print("node is up:", node.all_processes["raylet"][0].process.pid)
+    head = {{}}
+"""
 
 
 class Island:
@@ -45,10 +55,9 @@ class Island:
         token.touch(0o600)
         token.write_text(secrets.token_hex(32))
         self._started: list[subprocess.Popen[str]] = []
+        self._cluster: subprocess.Popen[str] | None = None
 
-    def start(
-        self, arguments: Sequence[object], cwd: Path | None = None, joins: bool = False
-    ) -> subprocess.Popen[str]:
+    def start(self, arguments: Sequence[object], cwd: Path | None = None) -> subprocess.Popen[str]:
         """Start this interpreter with some arguments. Its two streams are joined in one pipe."""
         environment = {
             "XDG_CACHE_HOME": os.path.expanduser("~/.cache"),
@@ -58,8 +67,7 @@ class Island:
             "PYTHONDONTWRITEBYTECODE": "",  # a node that compiles Ray afresh misses its time limit
             **dict.fromkeys(("HOME", "RAY_TMPDIR", "TMPDIR"), self._home.name),
             "RAY_USAGE_STATS_ENABLED": "0",
-            # Off, Ray asks for no route at all. Only a node that joins another needs it on.
-            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": str(int(joins)),
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # every node's address is the loopback's
             # Notice a dead node in a few seconds, not in half a minute.
             "RAY_health_check_period_ms": "1000",
             "RAY_health_check_failure_threshold": "3",
@@ -68,43 +76,42 @@ class Island:
         process = subprocess.Popen(
             [*enter, "--preserve-credentials", sys.executable, *map(str, arguments)],
             env=environment,
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
             cwd=cwd,
+            start_new_session=True,
         )
         self._started.append(process)
         return process
 
-    def node(self, head: bool) -> subprocess.Popen[str]:
-        """Start a node with one CPU, and wait until it is up. The head listens at `ADDRESS`."""
-        host, port = ADDRESS.split(":")
-        words = ["-m", "ray.scripts.scripts", "start", "--block", "--include-log-monitor=false"]
-        words += ["--num-cpus=1", "--num-gpus=0", f"--object-store-memory={_STORE_BYTES}"]
-        if head:
-            words += ["--head", f"--node-ip-address={host}", f"--port={port}"]
-            words += ["--include-dashboard=false", "--no-monitor"]
-        else:
-            words += [f"--address={ADDRESS}", f"--node-ip-address={_OTHER_HOST}"]
-        process = self.start(words, joins=not head)
-        wait_for(process, "This command will now block")
-        return process
+    def node(self) -> int:
+        """Start a node with one CPU, and return the process that all of its own are below.
+
+        The first is the head, which listens at `ADDRESS`.
+        """
+        self._cluster = self._cluster or self.start(["-c", _CLUSTER])
+        print(file=self._cluster.stdin, flush=True)
+        return int(wait_for(self._cluster, "node is up:").split()[-1])
 
     def close(self) -> None:
         """End all that was started."""
         for process in reversed(self._started):
-            kill(process)
+            if process.poll() is None:
+                kill(process.pid)
+            with process:
+                pass  # closes its pipes, and waits
         self._holder.communicate()
         self._home.cleanup()
 
 
-def wait_for(process: subprocess.Popen[str], words: str) -> None:
-    """Read a process's output up to a line with these words."""
+def wait_for(process: subprocess.Popen[str], words: str) -> str:
+    """Read a process's output up to a line with these words, and return that."""
     lines = []
     for line in process.stdout or ():
         if words in line:
-            return
+            return line
         lines.append(line)
     raise ToolError(f"a process ended before it said {words!r}:\n{''.join(lines)}")
 
@@ -118,11 +125,8 @@ def descendants(pid: int) -> Iterator[int]:
                 yield from descendants(child)
 
 
-def kill(process: subprocess.Popen[str]) -> None:
+def kill(top: int) -> None:
     """End a process and all below it without warning, as the loss of a machine would."""
-    for pid in [process.pid, *descendants(process.pid)] if process.poll() is None else ():
+    for pid in [top, *descendants(top)]:
         with contextlib.suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
-    process.wait()
-    if process.stdout:
-        process.stdout.close()

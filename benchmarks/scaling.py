@@ -71,8 +71,8 @@ def _take(scratch: Path) -> dict[str, Any]:
     for name in _FILES:
         shutil.copy(targets.FOLDER / name, scratch / "src")
     with contextlib.closing(Island()) as island:
-        island.node(head=True)
-        island.node(head=False)
+        island.node()
+        island.node()
         one, two = (_train(island, workers, True, scratch) for workers in (1, 2))
         threads = _train(island, 2, False, scratch)
         slow, quick = (_generate(island, workers, scratch) for workers in (1, 2))

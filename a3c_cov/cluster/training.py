@@ -50,7 +50,7 @@ class RayA3c(AroundNetwork):
         self._named = {task.name: task for task in self.tasks}
 
     def _learn(self, worker: int, journal: Journal, deadline: Callable[[], float]) -> None:
-        ray, ledger, losses = self._ray, journal.witness, 0
+        ray, ledger, pieces, losses = self._ray, journal.witness, 0, 0
         assert isinstance(ledger, Ledger)
         # An actor reserves no CPU, so that one whose node is gone always finds room on another.
         actor = ray.remote(max_restarts=-1, scheduling_strategy="SPREAD")(Learner).remote()
@@ -68,12 +68,13 @@ class RayA3c(AroundNetwork):
                     self._say(f"worker {worker} was lost, and Ray is starting another")
                     self._revived(actor, deadline)
                     continue
-                losses = 0
+                pieces, losses = pieces + 1, 0
                 self._take_in(piece, journal, ledger)
                 if piece.last:
                     break
         except TimeoutError:
-            pass  # the piece in hand is lost
+            if not pieces:
+                self._say(f"worker {worker} had not yet started when the time ran out")
         finally:
             ray.wait([actor.close.remote()], timeout=_CLOSE_SECONDS)
             ray.kill(actor)

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from importlib import metadata
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from a3c_cov import __version__
 from a3c_cov.core.errors import InputError
@@ -18,6 +18,7 @@ from a3c_cov.experiment.checked import checked
 from a3c_cov.experiment.ledger import Recording
 from a3c_cov.learn.population import Breeding
 from a3c_cov.learn.settings import Hyperparameters
+from a3c_cov.policy.weights import Weights
 from a3c_cov.report.text import shown_path
 from a3c_cov.run.options import Options
 
@@ -72,15 +73,16 @@ class Config:
     hashes: Mapping[str, str] = field(default_factory=dict)
     weights: str = ""
 
-    def applied_to(self, sources: Iterable[Path], weights: bytes) -> "Config":
+    def applied_to(self, sources: Iterable[Path], weights: Weights) -> "Config":
         """Return the same settings, with the facts of the run that is starting."""
         return replace(
             self,
+            training=replace(self.training, actions=cast(Any, weights.actions)),
             folder=os.getcwd(),
             pythonpath=os.environ.get("PYTHONPATH", ""),
             versions=versions(),
             hashes={shown_path(path): digest_of(path) for path in sources},
-            weights=hashlib.sha256(weights).hexdigest(),
+            weights=hashlib.sha256(weights.vector.tobytes()).hexdigest(),
         )
 
     def differences(self, now: "Config") -> Iterator[str]:

@@ -54,7 +54,7 @@ class Ledger:
         self._episodes = 0
         self._steps: list[Row] | None = [] if recording else None
         self._length = self._valid = 0
-        self._reward = 0.0
+        self._reward = self._spent = 0.0
         self._start_batch()
 
     def add(self, turn: Turn, choice: Choice, step: int, seconds: float) -> None:
@@ -100,7 +100,6 @@ class Ledger:
         self._executions = 0
         self._choosing: float = 0.0
         self._executing: float = 0.0
-        self._spent: float = 0.0
 
     def _is_new(self, key: object) -> bool:
         if key in self._known:

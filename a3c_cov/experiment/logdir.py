@@ -10,6 +10,7 @@ from a3c_cov.experiment.config import CONFIG, KIND, is_of_kind
 from a3c_cov.experiment.database import DATABASE, is_record
 from a3c_cov.learn.board import EVENT_FILES
 from a3c_cov.learn.checkpoint import Checkpoint
+from a3c_cov.policy.weights import Weights
 
 CHECKPOINT, WEIGHTS, SNAPSHOTS = "checkpoint.npz", "weights.npz", "snapshots"
 _NAMES = (CHECKPOINT, WEIGHTS, f"{DATABASE}-wal", f"{DATABASE}-shm", DATABASE, CONFIG)
@@ -21,11 +22,11 @@ def check(logdir: Path) -> None:
     """Refuse a folder that has somebody else's file under one of our names."""
     if is_of_kind(logdir / CONFIG, KIND) or is_record(logdir / DATABASE):
         return
-    folders.refuse_strangers(logdir, _NAMES[2:], "--logdir")
-    try:
-        Checkpoint.load(logdir / CHECKPOINT)  # as when one is copied in, to resume from
-    except InputError:
-        folders.refuse_strangers(logdir, _NAMES, "--logdir")
+    for name in _NAMES:
+        try:
+            Weights.load(logdir / name)  # a checkpoint may have been copied in, to resume from
+        except InputError:
+            folders.refuse_strangers(logdir, [name], "--logdir")
 
 
 def clear(logdir: Path) -> Path | None:

@@ -30,7 +30,9 @@ def config_from(arguments: argparse.Namespace) -> Config:
         base = Config.read(arguments.config)
     elif arguments.resume and is_of_kind(last, KIND):
         base = Config.read(last)
-        resumed = replace(base.training, logdir=str(last.parent), embeddings=None, ray=None)
+        resumed = replace(
+            base.training, logdir=str(last.parent), actions=None, embeddings=None, ray=None
+        )
         base = replace(base, training=resumed)
         if arguments.targets:
             base = Config(options_from(arguments), resumed)

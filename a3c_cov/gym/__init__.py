@@ -1,11 +1,9 @@
 """The search as Gymnasium environments, which importing this registers. See docs/gym.md."""
 
-from a3c_cov.core.errors import ToolError
-
 try:
     import gymnasium
 except ImportError as error:
-    raise ToolError(
+    raise ImportError(
         "a3c_cov.gym needs Gymnasium: install a3c-cov with its extra 'train'"
     ) from error
 

@@ -44,7 +44,7 @@ def island():
 
 @pytest.fixture(scope="module")
 def head(island):
-    return island.node(head=True)
+    return island.node()
 
 
 def project(folder, preamble=""):
@@ -64,7 +64,7 @@ def until(condition, process):
 
 
 def runs_a_target(node):
-    for pid in descendants(node.pid):
+    for pid in descendants(node):
         with contextlib.suppress(OSError):
             if b"boot.py" in Path(f"/proc/{pid}/cmdline").read_bytes():
                 return True
@@ -85,7 +85,7 @@ def test_generate_outlives_a_node_and_writes_what_one_machine_does(island, head,
     hold = tmp_path / "hold"
     project(tmp_path, HELD.format(hold=str(hold)))
     hold.touch()
-    node = island.node(head=False)
+    node = island.node()
     command = ["-m", "a3c_cov.generate", "src", "--executions=60", "--seed=3", "--no-mutation"]
     run = island.start([*command, f"--ray={ADDRESS}", "--out=far"], cwd=tmp_path)
     until(lambda: runs_a_target(node) and runs_a_target(head), run)
@@ -104,7 +104,7 @@ def test_generate_outlives_a_node_and_writes_what_one_machine_does(island, head,
 def test_train_replaces_the_actor_of_a_lost_node(island, head, tmp_path):
     pytest.importorskip("tensorboard")
     project(tmp_path)
-    node = island.node(head=False)
+    node = island.node()
     command = ["-m", "a3c_cov.train", "src", "--time=600", "--from-scratch", "--no-mutation"]
     run = island.start([*command, f"--ray={ADDRESS}", "--record"], cwd=tmp_path)
     until(lambda: steps_of(tmp_path, 0) and steps_of(tmp_path, 1), run)

@@ -13,6 +13,8 @@ from a3c_cov.experiment import folders
 from a3c_cov.experiment.config import Config, Training
 from a3c_cov.experiment.ledger import Recording
 from a3c_cov.experiment.tables import Table
+from a3c_cov.policy.embeddings import Embeddings
+from a3c_cov.policy.weights import Weights
 from a3c_cov.run.options import Options
 
 CONFIG = Config(
@@ -53,13 +55,14 @@ def test_a_bad_config_names_its_fault(tmp_path, keys, value, message):
 
 def test_a_config_finds_its_targets_from_elsewhere_and_notices_changes(project, monkeypatch):
     source = project("a b.py", "x = 1")
-    then = CONFIG.applied_to([source], b"weights")
+    weights, others = (Weights.fresh(Embeddings.load(), seed) for seed in (1, 2))
+    then = CONFIG.applied_to([source], weights)
     path = project("config.json", then.text())
     monkeypatch.chdir(path.parent.parent)
     assert Config.read(path).options.targets == (str(source),)
-    assert list(then.differences(CONFIG.applied_to([source], b"weights"))) == []
+    assert list(then.differences(CONFIG.applied_to([source], weights))) == []
     source.write_text("x = 2")
-    now = replace(CONFIG.applied_to([source], b"others"), versions={"numpy": "0"})
+    now = replace(CONFIG.applied_to([source], others), versions={"numpy": "0"})
     assert [line.split()[0] for line in then.differences(now)] == ["project/a", "numpy", "the"]
 
 
