@@ -1,7 +1,6 @@
 """Branch coverage of each corpus file, beside the peers', for the same seconds."""
 
 from collections.abc import Sequence
-from statistics import fmean
 
 from benchmarks import corpus, markdown
 from benchmarks.command import plain_errors, positive
@@ -29,7 +28,11 @@ def report(
     means = [results.curve(tool, "time", names).get(seconds) for tool in columns]
     rows.append(["**mean**", "", *(mean and f"**{mean:.1f}**" for mean in means)])
     runs = {tool: results.select(tool, budget, names) for tool in columns}
-    rows.append(["seconds a run", "", *(fmean(r.seconds for r in some) for some in runs.values())])
+    # The peers' own clocks leave out work that ours counts, so only our overrun is of interest.
+    longest = {
+        tool: max(run.seconds for run in runs[tool]) for tool in columns if tool not in PEERS
+    }
+    rows += [["longest run, seconds", "", *map(longest.get, columns)]] if longest else []
     notes = [
         f"- `{run.trial.tool}` on `{run.trial.subject}`: {run.problem or 'its tests failed'}."
         for tool, some in runs.items()
