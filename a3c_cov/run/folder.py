@@ -87,11 +87,11 @@ class Folder:
         """Store what the tests of each language share, those of earlier runs among them."""
         written: dict[str, list[Written]] = defaultdict(list)
         for _, record in sorted(self._records.items()):
-            if not self._has_tests(record):
+            if not (self._has_tests(record) or (record.reproducers and not record.files)):
                 continue
             if (source := self._source_of(record)).exists():
                 written[record.language].append(record.written(source))
-            else:
+            elif record.files:
                 self.notes.append(f"{record.files[0]} tests {record.source}, which is gone")
         for language, files in written.items():
             self.write(language_named(language).support_files(files, self._root))

@@ -35,6 +35,8 @@ class Job:
     #: Tests to start from: those of a first turn at this file in the same run.
     seeds: Sequence[Calls] = ()
     threads: int = 1
+    #: How many times its estimate writing is expected to take on this machine.
+    slowness: float = 1.0
     #: The `time.time()` at which the run began.
     run_began: float = field(default_factory=time.time)
 
@@ -60,6 +62,8 @@ class Product:
     record: Record | None = None
     #: The time ran out while the search still had something to try.
     unfinished: bool = False
+    #: How many times its estimate writing took.
+    slowness: float = 1.0
     #: The file has no function that the run is meant to test.
     empty: bool = False
 

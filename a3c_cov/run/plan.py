@@ -55,6 +55,7 @@ class Plan:
         self._running: dict[str, tuple[float, float]] = {}
         self._unfinished: list[tuple[Job, float]] = []
         self._first_turns: dict[str, Product] = {}
+        self._slowness: dict[str, float] = {}
 
     def take(self) -> tuple[Job, Slot] | None:
         """Return the next job, or `None` if there is none for now or no time for one."""
@@ -64,6 +65,7 @@ class Plan:
         if not self._waiting or now + _LEAST_SECONDS > self.clock.limit:
             return None
         job = self._waiting.popleft()
+        job = replace(job, slowness=self._slowness.get(job.source.language, 1.0))
         share = self._capacity(now) * _weight(job) / max(self._weight, _weight(job))
         self._weight -= _weight(job)
         if len(self._waiting) < self.workers - len(self._running):
@@ -75,6 +77,8 @@ class Plan:
     def settle(self, job: Job, product: Product) -> Product:
         """Take back a job, and return the product that now stands for its file."""
         began, _ = self._running.pop(job.name)
+        if product.record:
+            self._slowness[job.source.language] = max(1.0, (job.slowness + product.slowness) / 2)
         if first := self._first_turns.get(job.name):
             if product.result.error or _covered(product.result) < _covered(first.result):
                 return first

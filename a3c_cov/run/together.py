@@ -84,9 +84,9 @@ class Together:
 
     def _finish(self, work: Work, fraction: float) -> Product:
         clock = self.run.clock
-        share = self._threads * fraction * (clock.end - time.monotonic())
+        share = self._threads * fraction * max(0.0, clock.end - time.monotonic())
         try:
-            return work.finish(Pace(clock.slot(max(0.0, share), math.inf), self.run.stopped))
+            return work.finish(Pace(clock.slot(share, share), self.run.stopped))
         except Exception as error:
             return failure(work.job, error)
         finally:

@@ -43,8 +43,10 @@ def do(job: Job, slot: Slot, watcher: Watcher) -> Product:
     pace = Pace(slot, watcher.stopped)
     try:
         with closing(Work(job, pace.limit, watcher)) as work:
-            work.search(pace)
-            return work.finish(pace)
+            # A stalled search can let the polishing go first, and have what that leaves.
+            pausing = pace.timed and pace.alone and job.options.executions is None
+            work.search(pace.search_pauses if pausing else pace.search_ends)
+            return work.finish(pace, resume=pausing)
     except Exception as error:
         return failure(job, error)
 
@@ -83,7 +85,7 @@ class Work:
     def write_seconds(self) -> float:
         """Estimate how long the tests found so far take to write."""
         tests = 1 + 3 * len(self.campaign.archive.covered) // 4
-        return self.subject.write_seconds(max(tests, len(self._earlier.cases)))
+        return self.job.slowness * self.subject.write_seconds(max(tests, len(self._earlier.cases)))
 
     def show(self, phase: str) -> None:
         """Tell the watcher how far the work has got."""
@@ -91,44 +93,46 @@ class Work:
         counts = len(campaign.archive.covered), self._goals, campaign.executions
         self._watcher.show(Status(self.job.name, phase, *counts))
 
-    def search(self, pace: Pace) -> None:
-        """Search with the policy of the options, until a budget is spent or nothing is left."""
+    def search(self, end: Callable[[float, float], float]) -> None:
+        """Search until nothing is left, or until `end(write_seconds, stalled_for)`."""
         options, campaign = self.job.options, self.campaign
         make_chooser = chooser_factory(options.policy, options.seed)
-        given_up = Event()
+        given_up, executions = Event(), campaign.executions
         began = asked = time.monotonic()
-        ends = pace.search_ends(self.write_seconds(), 0.0)
+        ends = end(self.write_seconds(), 0.0)
 
         def deadline() -> float:
             nonlocal asked, ends
             if given_up.is_set():  # one thread has failed, and the others must not be waited for
                 return 0.0
             if (now := time.monotonic()) > min(ends, asked + _TICK):
-                asked, ends = now, pace.search_ends(self.write_seconds(), campaign.stalled_for())
+                asked, ends = now, end(self.write_seconds(), campaign.stalled_for())
                 self.show("searching")
             return ends
 
         def search_on(thread: int) -> float:
-            rng = self._rng(f"search {thread}")
+            rng = self._rng(f"search {thread} {executions}")
             with closing(self.subject.start()) if thread else nullcontext(self._runner) as runner:
                 return search(campaign, runner, make_chooser(), rng, deadline)
 
         with self._tolerating("the search ended early"), ThreadPoolExecutor() as threads:
             try:
                 others = threads.map(search_on, range(1, self.job.threads))
-                self.policy_seconds = (search_on(0) + sum(others)) / self.job.threads
+                self.policy_seconds += (search_on(0) + sum(others)) / self.job.threads
             finally:
                 given_up.set()
-        self.search_seconds = time.monotonic() - began
+        self.search_seconds += time.monotonic() - began
 
-    def finish(self, pace: Pace) -> Product:
+    def finish(self, pace: Pace, resume: bool = False) -> Product:
         """Compose the suite, write it, and work out the result."""
-        unfinished = not self.campaign.done()
-        self.show("polishing")
-        composer, suite = self._compose(pace)
+        composer, suite = self._compose(pace, resume)
         self.show("writing")
+        began, expected = time.monotonic(), self.subject.write_seconds(len(suite.cases))
         cases, written = write_tests(self.subject, composer, suite.cases, self.job.stem, pace)
-        return replace(self._product(suite, cases, written), unfinished=unfinished)
+        product = self._product(suite, cases, written)
+        product.unfinished = not self.campaign.done()
+        product.slowness = (time.monotonic() - began) / expected if cases else self.job.slowness
+        return product
 
     def _load(self, deadline: float) -> None:
         job, options = self.job, self.job.options
@@ -179,8 +183,8 @@ class Work:
         replay(self.campaign, self._runner, existing.tests)
         return existing
 
-    def _compose(self, pace: Pace) -> tuple[Composer, Suite]:
-        options, write_seconds = self.job.options, self.write_seconds()
+    def _compose(self, pace: Pace, resume: bool) -> tuple[Composer, Suite]:
+        options = self.job.options
         # Beside the user's tests, ours are few, and mutants would say nothing about the whole.
         mutate = options.mutation and self._existing is None
         brief = Brief(
@@ -192,13 +196,21 @@ class Work:
             settled=self.job.earlier.polished == self._digest(),
         )
 
-        def compose(ends: Callable[[], float]) -> tuple[Composer, Suite]:
-            composer = Composer(Lab(self.campaign, self._runner, self._rng("suite"), ends), brief)
-            return composer, composer.compose()
-
-        with self._tolerating("the tests were not shrunk"):
-            return compose(lambda: pace.polish_ends(write_seconds))
-        return compose(lambda: 0.0)
+        resume = resume and not self.campaign.done()
+        self.show("polishing")
+        ends = pace.polishing(self.write_seconds(), resume)
+        composer = Composer(
+            lab := Lab(self.campaign, self._runner, self._rng("suite"), ends), brief
+        )
+        with self._tolerating("the tests were not polished"):
+            composer.draft()
+        if resume:
+            self.search(lambda write_seconds, _: pace.resumed_search_ends(write_seconds))
+            lab.ends = pace.polishing(self.write_seconds(), resuming=False)
+        with self._tolerating("the tests were not polished"):
+            return composer, composer.complete()
+        lab.ends = lambda: 0.0
+        return composer, composer.complete()
 
     def _product(self, suite: Suite, cases: list[Case], written: Written) -> Product:
         job, subject, earlier = self.job, self.subject, self.job.earlier

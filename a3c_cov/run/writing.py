@@ -25,8 +25,6 @@ def write_tests(
 
     Return the cases that the indices in the `Written` refer to.
     """
-    if not cases:
-        return [], Written()
     began = time.monotonic()
     first = subject.write(cases, stem, pace.write_ends(subject.write_seconds(len(cases))))
     took = time.monotonic() - began

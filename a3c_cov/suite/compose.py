@@ -1,7 +1,9 @@
 """From a finished search to the cases that are written."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 
 from a3c_cov.core.errors import A3cError
@@ -14,7 +16,7 @@ from a3c_cov.search.nearby import boundary_entries
 from a3c_cov.suite.cases import arrange
 from a3c_cov.suite.findings import shrunk_findings
 from a3c_cov.suite.lab import Lab
-from a3c_cov.suite.mutants import ROUNDS, Hunt
+from a3c_cov.suite.mutants import ROUNDS, Hunt, way_to
 from a3c_cov.suite.needs import Need, NeedKind, Needs
 from a3c_cov.suite.select import cover, prune
 from a3c_cov.suite.shrink import enliven, keeps_manner, shrink
@@ -22,6 +24,8 @@ from a3c_cov.suite.shrink import enliven, keeps_manner, shrink
 #: Runs for each goal on the way to its bound, and for each test in shrinking it.
 _BOUNDARY_RUNS = 40
 _SHRINK_RUNS = 600
+#: Setting the mutants up cannot be cut short, so it is not begun with less time than this.
+_LEAST_HUNT_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
@@ -63,26 +67,39 @@ class Composer:
         self._lab = lab
         self._brief = brief
         self._earlier = [Entry.of(lab.module, case.test, case.trace) for case in brief.earlier]
+        self._suite = Suite()
+        self._tests: list[Entry] = []
+        self._killers: dict[int, Entry | None] = {}
         self._edges: dict[Entry, Goal] = {}
 
-    def compose(self) -> Suite:
-        """Return the suite. Even with no time at all, it covers all that the search did."""
-        lab, suite = self._lab, Suite()
+    def draft(self) -> None:
+        """Polish the tests that the search has found so far."""
+        lab = self._lab
         settled = self._brief.settled and not self._select(self._archived(), edges=False)[1]
         with lab.share(0.15):
             pool = [] if settled else [*self._archived(), *self._boundary_tests()]
         with lab.share(0.5):
-            tests = self._shrunk(*self._select(pool))
-        with lab.share(0.85):
-            hunt = self._hunt(tests, suite, settled)
-            suite.polished = settled or not lab.spent()
-        # Whatever shrinking and hunting covered by luck is taken in here.
-        tests += hunt.added if hunt else ()
-        _, lucky = self._select(self._archived(), tests, edges=False)
-        killers = hunt.killers if hunt else {}
-        tests = self._pruned([*tests, *lucky], killers)
+            self._tests = self._shrunk(*self._select(pool))
+        with lab.share(0.9):
+            self._hunt(settled)
+            self._suite.polished = settled or not lab.spent()
+
+    def complete(self) -> Suite:
+        """Return the suite. With no draft and no time at all, it still covers all that is found."""
+        lab, suite = self._lab, self._suite
+        with lab.share(0.5):
+            later = self._shrunk(*self._select(self._archived(), self._tests, edges=False))
+        tests = [*self._tests, *later]
+        # Shrinking may have covered something by luck.
+        tests = self._pruned([*tests, *self._select(self._archived(), tests, edges=False)[1]])
         suite.cases = arrange(lab.module, self._brief.earlier, tests, self._edges)
-        suite.killers = {mutant: by.test if by else None for mutant, by in killers.items()}
+        # A survivor that a later test reaches has not been judged by the whole suite.
+        reached = {goal for entry in later for goal in entry.trace.covered}
+        suite.killers = {
+            mutant: killer.test if killer else None
+            for mutant, killer in self._killers.items()
+            if killer or reached.isdisjoint(way_to(lab.module, suite.mutants[mutant]))
+        }
         suite.findings = shrunk_findings(lab, self._brief.functions)
         return suite
 
@@ -140,33 +157,31 @@ class Composer:
         lab = self._lab
         return enliven(lab, shrink(lab, entry, serves, lab.count(_SHRINK_RUNS, 8)), serves)
 
-    def _hunt(self, tests: list[Entry], suite: Suite, settled: bool) -> Hunt | None:
-        lab, brief = self._lab, self._brief
-        if brief.mutator is None or not (tests or self._earlier):
-            return None
-        if lab.spent():
+    def _hunt(self, settled: bool) -> None:
+        lab, brief, suite = self._lab, self._brief, self._suite
+        if brief.mutator is None or not (self._tests or self._earlier):
+            return
+        if lab.deadline() - time.monotonic() < _LEAST_HUNT_SECONDS:
             suite.notes.append("no time was left to judge the tests by mutants")
-            return None
+            return
         try:
             mutator = brief.mutator(lab.deadline())
         except A3cError as error:
             suite.notes.append(f"the tests were not judged by mutants: {error}")
-            return None
-        try:
-            suite.mutants = mutator.mutants
+            return
+        with closing(mutator):
             hunt = Hunt(lab, mutator, brief.functions)
-            hunt.judge([*self._earlier, *tests])
+            hunt.judge([*self._earlier, *self._tests])
             hunt.pursue(0 if settled else len(ROUNDS) if brief.thorough else 1)
-            return hunt
-        finally:
-            mutator.close()
+        suite.mutants, self._killers = mutator.mutants, hunt.killers
+        self._tests += hunt.added
 
-    def _pruned(self, tests: list[Entry], killers: dict[int, Entry | None]) -> list[Entry]:
+    def _pruned(self, tests: list[Entry]) -> list[Entry]:
         """Drop the tests that add nothing, and note those that are kept only for a bound."""
         needs = self._needs(tests, (), edges=True)
         shown = {entry: needs.met_by(entry) for entry in tests}
         met: dict[Entry, set[Hashable]] = {entry: set(shown[entry]) for entry in tests}
-        for mutant, killer in killers.items():
+        for mutant, killer in self._killers.items():
             if killer in met:
                 met[killer].add(mutant)
         tests = prune(tests, met)

@@ -35,14 +35,15 @@ class Lab:
         self.module = campaign.module
         self._runner = runner
         self.rng = rng
-        self._deadline = deadline
+        #: Gives the time at which all work must end.
+        self.ends = deadline
         self._share_ends = math.inf
         findings = (entry for some in campaign.archive.findings.values() for entry in some.values())
         self._slow = any(entry.trace.status is Status.HANG for entry in findings)
 
     def deadline(self) -> float:
         """Return when the work in hand must end."""
-        return min(self._deadline(), self._share_ends)
+        return min(self.ends(), self._share_ends)
 
     def spent(self) -> bool:
         """Say whether that time has come."""

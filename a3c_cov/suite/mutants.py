@@ -29,7 +29,6 @@ _FULL_PLACES = 30
 #: Variants of a killer that are one step simpler, and runs that go into shrinking it outright.
 _SIMPLER, _SHRINK_RUNS = 16, 100
 
-#: Goals of which a test must cover one to get to a mutant.
 Way = tuple[Goal, ...]
 #: Some mutants, and the tests to try on them, in order.
 Trial = tuple[Sequence[int], Sequence[Entry]]
@@ -47,7 +46,7 @@ class Hunt:
         self._places: dict[Way, list[int]] = defaultdict(list)
         for index, mutant in enumerate(mutator.mutants):
             if mutant.function in functions:
-                self._places[_way_to(lab.module, mutant)].append(index)
+                self._places[way_to(lab.module, mutant)].append(index)
         # What a request costs at the least grows with the file, so their number must not.
         self._batch = max(_BATCH, 5 * len(functions))
         self._suite: list[Entry] = []
@@ -182,7 +181,8 @@ class Hunt:
             yield from ((m, None if at is None else tests[at]) for m, at in sorted(found.items()))
 
 
-def _way_to(module: Module, mutant: Mutant) -> Way:
+def way_to(module: Module, mutant: Mutant) -> Way:
+    """Return the goals of which a test must cover one to get to a mutant."""
     if mutant.site is not None and len(module.sites[mutant.site].outcomes) == 2:
         return 2 * mutant.site, 2 * mutant.site + 1
     if mutant.guard is not None:

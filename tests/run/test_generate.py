@@ -140,7 +140,7 @@ def test_a_bad_file_or_a_fault_of_ours_costs_only_that_file(project, monkeypatch
     project("src/unlucky.py", FEES)
     finish = work.Work.finish
 
-    def finish_or_fail(self, pace):
+    def finish_or_fail(self, pace, resume):
         return 1 / 0 if self.job.stem == "unlucky" else finish(self, pace)
 
     monkeypatch.setattr(work.Work, "finish", finish_or_fail)

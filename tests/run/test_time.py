@@ -2,6 +2,7 @@
 
 import math
 import time
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -90,8 +91,33 @@ def test_a_search_leaves_time_to_polish_and_write_but_less_while_coverage_grows(
     alone.search_ends(4, 0)
     clock.now = 79
     assert alone.search_ends(4, stalled_for=70) == 80
-    assert alone.search_ends(4, stalled_for=1) == 90
-    assert alone.polish_ends(4) == 96
+    assert alone.search_ends(4, stalled_for=1) == 91
+    assert alone.polishing(4, resuming=False)() == 96
+    assert Pace(Slot(9000, 9000, 9900), lambda: False).search_ends(4, math.inf) > 9000
+
+
+def test_a_stalled_search_lets_polishing_go_first_and_has_what_that_leaves(clock):
+    alone = Pace(Slot(100, 100, 110), lambda: False)
+    alone.search_pauses(4, 0)
+    clock.now = 50
+    assert alone.search_pauses(4, stalled_for=45) == 50
+    assert alone.search_pauses(4, stalled_for=5) == 70
+    assert alone.polishing(4, resuming=True)() == 72
+    assert alone.polishing(4, resuming=False)() == 96
+    assert alone.resumed_search_ends(4) == 91
+
+
+def test_a_file_that_was_loaded_too_late_is_still_searched_for_a_moment(clock):
+    late = Pace(Slot(1, 1, 3), lambda: False)
+    clock.now = 5
+    assert 5 < late.search_ends(10, 0) < 6
+
+
+def test_slow_writing_in_one_file_is_allowed_for_in_the_next(clock):
+    schedule = Plan(jobs(a=1, b=1), Clock(100), workers=1)
+    job, _ = schedule.take()
+    schedule.settle(job, replace(product(job), slowness=5))
+    assert schedule.take()[0].slowness == 3
 
 
 def test_a_stalled_search_makes_way_for_waiting_files_and_a_growing_one_borrows(clock):
@@ -106,10 +132,10 @@ def test_a_stalled_search_makes_way_for_waiting_files_and_a_growing_one_borrows(
 def test_a_request_to_stop_ends_the_search_now_and_polishing_soon(clock):
     stopped = []
     endless = Pace(Slot(), lambda: bool(stopped))
-    assert endless.search_ends(1, 1000) == endless.polish_ends(1) == math.inf
+    assert endless.search_ends(1, 1000) == endless.polishing(1, True)() == math.inf
     stopped.append(True)
     clock.now = 7
-    assert (endless.search_ends(1, 0), endless.polish_ends(1)) == (0, 8)
+    assert (endless.search_ends(1, 0), endless.polishing(1, True)()) == (0, 8)
 
 
 def test_shards_split_the_files_evenly_and_leave_none_out():

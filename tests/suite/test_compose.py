@@ -34,12 +34,17 @@ def bench(task_of, request):
     return make
 
 
+def compose(composer):
+    composer.draft()
+    return composer.complete()
+
+
 def composed(bench, source, deadline=math.inf, mutate=False):
     subject, lab, runner = bench(source, deadline)
     lab.campaign.budget = Budget(executions=400)
     search(lab.campaign, runner, RulesChooser(), Random(0), lambda: math.inf)
     brief = Brief(lab.campaign.efforts, mutator=subject.mutator if mutate else None)
-    return subject, lab, Composer(lab, brief).compose()
+    return subject, lab, compose(Composer(lab, brief))
 
 
 def arguments(suite):
@@ -101,7 +106,7 @@ def test_a_limit_inside_a_string_is_tested_on_both_sides(bench):
     source = "def port(text: str):\n    if int(text[2:]) <= 255:\n        return 1\n"
     subject, lab, runner = bench(source)
     replay(lab.campaign, runner, [((0, ("p=7",)),), ((0, ("p=9000",)),)])
-    suite = Composer(lab, Brief([0], mutator=subject.mutator)).compose()
+    suite = compose(Composer(lab, Brief([0], mutator=subject.mutator)))
     assert {255, 256} <= {int(text[2:]) for (text,) in arguments(suite)}
 
 
@@ -129,7 +134,7 @@ def second(n: int) -> int:
     subject, lab, runner = bench(source)
     index = {function.name: at for at, function in enumerate(lab.module.functions)}
     replay(lab.campaign, runner, [((index[name], (7654321,)),) for name in ("first", "second")])
-    suite = Composer(lab, Brief(lab.campaign.efforts)).compose()
+    suite = compose(Composer(lab, Brief(lab.campaign.efforts)))
     findings, files = write_reproducers(subject, suite.findings, "checks")
     assert [subject.show(found.test) for found in findings] == ["first(1000)", "second(1000)"]
     assert {found.reproducer for found in findings} == {"findings/repro_checks_first_1.py"}
@@ -140,6 +145,17 @@ def test_a_test_that_did_not_pass_is_replaced_by_another(bench):
     _, lab, runner = bench("def f(n: int):\n    return n\n")
     replay(lab.campaign, runner, [((0, (-123456,)),)])
     composer = Composer(lab, Brief(lab.campaign.efforts))
-    (lost,) = composer.compose().cases
+    (lost,) = compose(composer).cases
     (other,) = composer.replacements([], [lost])
     assert other.test != lost.test and other.trace.covered == lost.trace.covered
+
+
+def test_what_a_resumed_search_finds_is_shrunk_and_added(bench):
+    _, lab, runner = bench("def f(n: int):\n    if n % 7 == 3:\n        return 1\n")
+    replay(lab.campaign, runner, [((0, (0,)),)])
+    lab.campaign.budget = Budget(executions=400)
+    composer = Composer(lab, Brief([0]))
+    composer.draft()
+    replay(lab.campaign, runner, [((0, (7_000_003,)),)])
+    assert sorted(n % 7 for (n,) in arguments(composer.complete())) == [0, 3]
+    assert max(arguments(composer.complete())) <= (10,)
