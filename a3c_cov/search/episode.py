@@ -67,6 +67,7 @@ class Episode:
         self._editor = editor
         self._runner = runner
         self._closer = False
+        self._own = set(campaign.module.goals[aim.function])
         self._age = 0.0
         #: What the burst in hand has added to the tests seen, in order.
         self._marked: list[int] = []
@@ -111,7 +112,7 @@ class Episode:
             )
             self._age = outcome.age
             gain = self._take_in(action, burst, result, outcome)
-            outcome.finds = found((news for _, news in outcome.runs), gain)
+            outcome.finds = found((news for _, news in outcome.runs), self._own, gain)
             outcome.reward = reward(outcome.finds, outcome.work, outcome.age)
             outcome.truncated = not outcome.terminated and (
                 self.steps >= self.limit or campaign.left(function) <= 0
@@ -187,7 +188,7 @@ class Episode:
             entry = Entry.of(campaign.module, burst.variant(index), trace)
             runs[index] = entry, campaign.record(entry)
         out.runs = list(runs.values())
-        gained = any(news.goals for _, news in out.runs)
+        gained = any(not self._own.isdisjoint(news.goals) for _, news in out.runs)
         gain = fall(before, self._best_distance())
         self._closer |= gain > 0.02 or (gained and not aim.route)
         out.terminated = is_met(campaign.archive, aim) if aim.route else gained

@@ -66,8 +66,8 @@ class Obstacle:
             self.side = 1 if (site.kind in (SiteKind.GT, SiteKind.GE)) == outcome else -1
         if right is None and isinstance(left, int | float) and site.kind is not SiteKind.IS:
             right = 0
-        elif site.kind is SiteKind.TRUTH and isinstance(right, str | bytes):
-            self.sign = 0  # a string comparison used as a condition: equality is the hard side
+        elif site.kind is SiteKind.TRUTH and (right or isinstance(right, str | bytes)):
+            self.sign = 0  # a comparison made inside a call: equality is the hard side
         self.left, self.right = left, right
         others = (
             list(right) if isinstance(right, tuple) and not isinstance(left, tuple) else [right]

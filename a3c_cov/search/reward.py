@@ -6,29 +6,32 @@ would soon have come anyway, and work is dear at first and ever cheaper as finds
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
+from a3c_cov.core.program import Goal
 from a3c_cov.search.archive import News
 
-GOAL, VECTOR, CLEANED, STATE, CLOSER = 1.0, 0.1, 0.1, 0.02, 0.15
-PRICE = 1.8
+GOAL, OTHER, VECTOR, CLEANED, STATE, CLOSER = 1.0, 0.04, 0.08, 0.1, 0.005, 0.15
+PRICE = 1.5
 #: The age at which a find is worth about half as much as it ever will be.
 _YOUTH = 14
 
 
-def found(news: Iterable[News], fall: float) -> float:
+def found(news: Iterable[News], own: Container[Goal], fall: float) -> float:
     """Return the size of a burst's finds, and of its `fall` in distance.
 
-    Counts enter by their square root, so that one lucky run does not drown a rollout's others.
+    Goals that are not the function's `own` count little, since their functions have budgets of
+    their own. Counts enter by their square root, so that one lucky run does not drown the others.
     """
-    goals = vectors = 0
+    goals = others = vectors = 0
     cleaned = state = False
     for item in news:
-        goals += len(item.goals)
+        goals += (mine := sum(goal in own for goal in item.goals))
+        others += len(item.goals) - mine
         vectors += len(item.vectors)
-        cleaned |= bool(item.cleaned)
+        cleaned |= any(goal in own for goal in item.cleaned)
         state |= item.state
-    counted = GOAL * math.sqrt(goals) + VECTOR * math.sqrt(vectors)
+    counted = GOAL * math.sqrt(goals) + OTHER * math.sqrt(others) + VECTOR * math.sqrt(vectors)
     return counted + CLEANED * cleaned + STATE * state + CLOSER * fall
 
 
