@@ -1,13 +1,33 @@
 """Every chooser by name."""
 
 from collections.abc import Callable
+from pathlib import Path
 
+from a3c_cov.core.errors import InputError
+from a3c_cov.policy.actor import Actor
+from a3c_cov.policy.embeddings import Embeddings
+from a3c_cov.policy.weights import Weights
 from a3c_cov.search.choosers import Chooser, RandomChooser, UniformChooser
 from a3c_cov.search.rules import RulesChooser
 
-POLICIES = ("shipped", "untrained", "rules", "uniform", "random")
+_BASELINES: dict[str, Callable[[], Chooser]] = {
+    "rules": RulesChooser,
+    "uniform": UniformChooser,
+    "random": RandomChooser,
+}
+POLICIES = ("shipped", "untrained", *_BASELINES)
 
 
 def chooser_factory(policy: str, seed: int) -> Callable[[], Chooser]:
     """Return a maker of choosers, for one of `POLICIES` or the path of a weights file."""
-    return {"uniform": UniformChooser, "random": RandomChooser}.get(policy, RulesChooser)
+    if policy in _BASELINES:
+        return _BASELINES[policy]
+    if policy == "untrained":
+        weights = Weights.fresh(Embeddings.load(), seed)
+    elif policy == "shipped":
+        weights = Weights.load()
+    elif Path(policy).exists():
+        weights = Weights.load(Path(policy))
+    else:
+        raise InputError(f"--policy {policy}: no such file, and not one of {', '.join(POLICIES)}")
+    return lambda: Actor(weights)
