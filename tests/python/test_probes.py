@@ -117,3 +117,17 @@ def test_a_predicate_lends_its_distance_to_the_condition_that_calls_it(load_sour
     goal = loaded.module.goals[1][-1]
     far, near = (loaded.trace("f", n).near[goal][0] for n in (0, 99))
     assert 0 < near < far < 1
+
+
+def test_a_loop_that_is_left_early_reads_the_condition_that_ended_it(load_source):
+    loaded = load_source("""
+        def f(items: list[int]):
+            for place, item in enumerate(items):
+                if item != 10 * place:
+                    return
+    """)
+    runs_out = loaded.module.goals[0][1]
+    inputs = [[0, 90, 0], [0, 11, 0], [0, 10, 500]]
+    readings = [loaded.trace("f", items).near[runs_out] for items in inputs]
+    assert readings[0][0] > readings[1][0] > readings[2][0]
+    assert readings[2][1:] == (500, 20)

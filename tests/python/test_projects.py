@@ -106,3 +106,14 @@ def test_a_target_may_use_syntax_that_is_newer_than_ours(load_source):
 def test_an_unusable_interpreter_is_named(load_source):
     with pytest.raises(InputError, match="--python /no/python: No such file"):
         load_source(BODY, python="/no/python")
+
+
+def test_a_module_may_put_a_proxy_in_its_own_place(load_source):
+    loaded = load_source(f"""{BODY}
+import sys
+class Proxy(type(sys)):
+    def __getattr__(self, name):
+        return getattr(real, name)
+real, sys.modules[__name__] = sys.modules[__name__], Proxy(__name__)
+""")
+    assert loaded.goals(loaded.trace("f", "é").covered) == {("s == 'é'", True)}

@@ -5,24 +5,22 @@ from __future__ import annotations
 import math
 import time
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from . import codes
 from .digest import Layout
-from .distance import borrowed, distance, operand
+from .distance import operand
 from .execute import STEPS, Executor, Run
 from .hints import Hint, Listener
 from .patience import Patience, is_unfinished
-from .probes import Entry
+from .readings import measure
 
 #: A burst ends early after this many steps, or this many runs that did not finish.
 MAX_STEPS = 200_000
 MAX_HANGS = 2
 #: The backstop for work that passes no probes.
 MAX_SECONDS = 1.0
-#: Evaluations of one condition in one run that are measured.
-MAX_READINGS = 48
 
 _TIERS = [min(status >> 1, codes.FAULT) for status in range(codes.CRASH + 1)]
 _clock = time.monotonic
@@ -35,7 +33,7 @@ class Bursts:
         self, executor: Executor, layout: Layout, listener: Listener, progress: Any
     ) -> None:
         self._executor = executor
-        self._kinds, self._functions = layout.kinds, layout.functions
+        self._layout = layout
         self._listener = listener
         #: Shared with the parent, which learns from it which run ended this process.
         self._progress = progress
@@ -100,7 +98,7 @@ class Bursts:
                     break
                 taken += 1
             wanted = missed - self._seen[0]
-            readings = self._measure(run.log, wanted | {aim} if aim in missed else wanted)
+            readings = measure(self._layout, run, wanted | {aim} if aim in missed else wanted)
             score = (-taken, readings[aim][0] if aim in readings else math.inf, tier)
             if score < best[0]:
                 best = (score, index, run)
@@ -114,32 +112,6 @@ class Bursts:
         if best[1] not in traces:
             traces[best[1]] = self._report(best[2], False, ())
         return index + 1, traces, best[1], steps
-
-    def _measure(self, log: list[Entry], goals: Collection[Any]) -> dict[Any, Entry | Any]:
-        """Return `(distance, left, right)` at the closest evaluation for each goal."""
-        readings: dict[int, Any] = {}
-        if not goals:
-            return readings
-        kinds = self._kinds
-        places = [place for place, entry in enumerate(log) if entry[0] ^ 1 in goals]
-        if len(places) > MAX_READINGS:
-            places = _thinned(log, places)
-        for place in places:
-            taken, left, right = log[place]
-            goal = taken ^ 1
-            gap = distance(kinds[goal >> 1], goal & 1, left, right)
-            if type(left) is bool and kinds[goal >> 1] == codes.TRUTH:
-                gap = self._from_callee(goal, log[place - 1])
-            if goal not in readings or gap < readings[goal][0]:
-                readings[goal] = (gap, left, right)
-        return readings
-
-    def _from_callee(self, goal: int, before: Entry) -> float:
-        """A predicate's result is as near to changing as the last condition inside it."""
-        taken, left, right = before
-        if taken < 0 or self._functions[taken >> 1] == self._functions[goal >> 1]:
-            return 1.0
-        return borrowed(distance(self._kinds[taken >> 1], ~taken & 1, left, right))
 
     def _news(self, test: Any, run: Run, tier: int, readings: dict[int, Any]) -> Any:
         """Return the run's trace if it is news."""
@@ -180,7 +152,7 @@ class Bursts:
         digest = run.digest
         near = {
             goal: (gap, operand(left), operand(right))
-            for goal, (gap, left, right) in self._measure(run.log, digest.missed).items()
+            for goal, (gap, left, right) in measure(self._layout, run, digest.missed).items()
         }
         detail = self._executor.describe(run)
         facts = (digest.covered, near, frozenset(digest.vectors), fresh, run.steps)
@@ -189,13 +161,3 @@ class Bursts:
 
 def _bucket(count: int) -> int:
     return count if count < 5 else min(count.bit_length(), 7) + 2
-
-
-def _thinned(log: list[Entry], places: list[int]) -> list[int]:
-    """Keep the first evaluations of each condition, and its last."""
-    groups: dict[int, list[int]] = {}
-    for place in places:
-        groups.setdefault(log[place][0], []).append(place)
-    for group in groups.values():
-        del group[MAX_READINGS - 1 : -1]
-    return [place for group in groups.values() for place in group]

@@ -18,6 +18,9 @@ class Layout:
     def __init__(self, sites: Sequence[Any], decisions: Sequence[Any]) -> None:
         self.kinds = kinds = [site.kind for site in sites]
         self.functions = [site.function for site in sites]
+        self.reducers = {
+            i for i, site in enumerate(sites) if site.text.startswith(("all(", "any("))
+        }
         #: Logged to show that a site was reached, or work done, but not goals.
         self.marks = {TICK, ROUND} | {
             2 * site for site, kind in enumerate(kinds) if kind in codes.ONE_WAY

@@ -81,11 +81,6 @@ def distance(kind: int, wanted: int, left: Any, right: Any) -> float:
     return 1.0 if gap <= 0 else FAR  # the last is NaN
 
 
-def borrowed(gap: float) -> float:
-    """Return the distance of a bare truth value, from that of the condition that produced it."""
-    return 0.5 + 0.5 * _squashed(gap)
-
-
 def _gap(kind: int, wanted: int, left: Any, right: Any) -> float:
     if kind <= codes.GE:
         if type(left) not in _NUMBERS or type(right) not in _NUMBERS:
@@ -118,11 +113,12 @@ def _difference(left: Any, right: Any) -> float:
     if type(left) is tuple:
         gaps = [_difference(a, b) for a, b in zip(left, right) if b is not None]
         unmatched = abs(len(left) - len(right))
-        return 2.0 * unmatched + sum(_squashed(gap) for gap in gaps)
+        return 2.0 * unmatched + sum(squashed(gap) for gap in gaps)
     return 0.0 if left is None else _text_gap(left, right)
 
 
-def _squashed(gap: float) -> float:
+def squashed(gap: float) -> float:
+    """Map a distance into the range from 0 to 1, keeping its order."""
     return 1.0 if not gap < FAR else 1 - 1 / (1 + math.log1p(gap))
 
 

@@ -138,11 +138,17 @@ class _Loader(importlib.machinery.SourceFileLoader):
     def __init__(self, name: str, path: str, code: CodeType | None) -> None:
         super().__init__(name, path)
         self._code = code
+        #: What ran. A module may put something else into `sys.modules` in its own place.
+        self.module: ModuleType | None = None
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> Any:
         if name != self.name:
             return None
         return importlib.util.spec_from_file_location(name, self.path, loader=self)
+
+    def exec_module(self, module: ModuleType) -> None:
+        self.module = module
+        super().exec_module(module)
 
     def get_code(self, fullname: str) -> CodeType | None:
         return self._code or super().get_code(fullname)
@@ -155,7 +161,7 @@ def import_target(location: Location, code: CodeType | None, guard: Guard) -> Mo
     if location.hidden and top != location.name:
         package = os.path.join(location.root, location.hidden, "__init__.py")
         finders.insert(0, _Loader(top, package, None))
-    finders.insert(0, _Loader(location.name, location.path, code))
+    finders.insert(0, loader := _Loader(location.name, location.path, code))
     if code is not None:  # a standard module that we use ourselves: we keep the plain one
         sys.modules.pop(location.name, None)
     sys.argv = [location.path]
@@ -172,7 +178,7 @@ def import_target(location: Location, code: CodeType | None, guard: Guard) -> Mo
         problem = f"it {guard.fault[1]}"
     if problem:
         raise UnusableError(f"cannot be imported: {problem}")
-    return module
+    return loader.module or module
 
 
 def _line(error: BaseException, path: str) -> str:

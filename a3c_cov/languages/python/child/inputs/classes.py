@@ -126,7 +126,7 @@ class Classes:
                 field = self._project.field(made.kind, name)
                 if field.onward[0].onward or field.peers or field.needs or field.marks:
                     value = self._shapes.of(Any, Evidence([field]), depth=1)
-                    parts.append((name, self._table.optional(value, 0.4), specs.KEYWORD))
+                    parts.append((name, self._table.optional(value, 0.55), specs.KEYWORD))
         if not parts:
             return None
         return self._signatures.call(
