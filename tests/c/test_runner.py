@@ -20,6 +20,8 @@ SOURCE = """
     int pick(int k) { switch (k) { case 1: case 2: return 1; case 50: return 2; } return 0; }
     int steps(const int *at, int n)
     { for (int i = 1; i < n; i++) if (at[i] - at[i - 1] != 60) return 0; return 1; }
+    static int opens(const char *s) { return s[0] == '<' && s[1] == '?' && s[2] == 'x'; }
+    int tag(const char *s) { if (opens(s)) return 1; return 0; }
     static int total = 5;
     int counts(void) { static int seen; if (++seen + total++ == 6) return 1; return 0; }
     int varies(void)
@@ -56,6 +58,11 @@ def test_a_missed_outcome_comes_with_its_operands(bench, call, condition, readin
 def test_a_loop_that_was_left_early_reports_the_test_that_left_it(bench):
     trace = bench.run("steps", (0, 60, 118, 5), (0, ()))
     assert trace.near[bench.goal("i < n", False)] == (1.75, 58, 60)
+
+
+def test_getting_further_in_a_callee_is_coming_nearer(bench):
+    distances = [bench.run("tag", s).near[bench.goal("opens(s)")][0] for s in (b"", b"<", b"<?")]
+    assert distances[0] > distances[1] > distances[2] > 0
 
 
 def test_values_arrive_exactly(bench):

@@ -132,7 +132,7 @@ class Integer(Shape):
     """An integer that is given (`INTEGER`), picked from `options` (`LISTED`) or tied to a buffer.
 
     A `LENGTH` is that of the sibling `buffer`. `WITHIN` is at most that. `CLAIMED` is as given,
-    and the test counts as invented if the buffer is shorter. `ABSURD` is like `WITHIN`, unless the
+    and the test counts as invented if the buffer is shorter. `ABSURD` is the length, unless the
     buffer is NULL or the number is negative or huge, as it is in a test of the code's own checks.
     """
 
@@ -158,12 +158,11 @@ class Integer(Shape):
     def make(self, value: Value, scene: Scene) -> Made:
         if self._op is Op.LISTED:
             value = self._options[value]
-        elif self._op is Op.LENGTH:
-            value = scene.sibling(self._buffer).length
-        elif self._op is Op.WITHIN or (
-            self._op is Op.ABSURD and 0 <= value <= LONGEST and scene.sibling(self._buffer).base
-        ):
+        elif self._op is Op.WITHIN:
             value = min(value, scene.sibling(self._buffer).length)
+        elif self._op in (Op.LENGTH, Op.ABSURD):
+            _, base, length = scene.sibling(self._buffer)
+            value = length if self._op is Op.LENGTH or (base and 0 <= value <= LONGEST) else value
         low, high = self._cell.limits
         return Made(objects.Number(self._cell.type, (value - low) % (high - low + 1) + low))
 

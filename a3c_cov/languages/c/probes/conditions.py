@@ -52,6 +52,25 @@ class Condition:
             self._look_through()
         elif self._op in ("==", "!=") and any(map(self._is_keyword_byte, node)):
             self.probe.traits = Trait.MATCHER
+        if self._tests_result():
+            self.probe.traits |= Trait.OF_RESULT
+
+    def _tests_result(self) -> bool:
+        """Tell whether it compares what one of the user's functions returned with a constant."""
+        if self._other is not None and self._code.value(self._other) is None:
+            return False
+        called = (
+            self._code.symbols.get(each.name) for each in self._origins() if self._code.callee(each)
+        )
+        return any(symbol and symbol.defined for symbol in called)
+
+    def _origins(self) -> list[Node]:
+        """Return the expressions whose value is tested, at once or through a variable."""
+        node = uncast(self._subject)
+        values = [node.rvalue] if isinstance(node, c_ast.Assignment) else [node]
+        if isinstance(node, c_ast.ID):
+            values = self._flows.assigned.get(node.name, [])
+        return [uncast(value) for value in values]
 
     def _is_fixed(self, node: Node) -> bool:
         return self._code.value(node) is not None or self._is_keyword_byte(node)
@@ -65,12 +84,8 @@ class Condition:
         return any(isinstance(each, bytes) for each in self._flows.constants(node.name, names))
 
     def _find_string_call(self) -> str:
-        """Return the string function whose result is tested, at once or through a variable."""
-        node = uncast(self._subject)
-        values = [node.rvalue] if isinstance(node, c_ast.Assignment) else [node]
-        if isinstance(node, c_ast.ID):
-            values = self._flows.assigned.get(node.name, [])
-        names = {self._code.callee(uncast(value)) for value in values}
+        """Return the string function whose result is tested."""
+        names = {self._code.callee(value) for value in self._origins()}
         if names and (names <= STRING_COMPARISONS or names <= STRING_SEARCHES):
             return min(names)
         return ""

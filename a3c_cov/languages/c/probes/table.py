@@ -9,7 +9,7 @@ from a3c_cov.core.program import Site
 
 
 class Trait(IntFlag):
-    """What the child should know about a site. `runtime.h` has the same list."""
+    """What the child should know about a site. `probes.c` has the same list."""
 
     NONE = 0
     #: It matches input against a keyword byte by byte, so each further match is a new state.
@@ -22,6 +22,8 @@ class Trait(IntFlag):
     ENDS_IF_TRUE = 16
     #: The items of the table that it looks into are signed.
     SIGNED_TABLE = 32
+    #: It tests the result of a call, so getting further in the callee counts as coming nearer.
+    OF_RESULT = 64
 
 
 @dataclass

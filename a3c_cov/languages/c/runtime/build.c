@@ -80,7 +80,7 @@ static void build_integer(const word *row, u8 *at, const struct record *record)
     else if (row[0] == CLAIMED || (row[0] == ABSURD && (value > LONGEST || !record->fields[row[3]].start)))
         run.invented |= value > record->fields[row[3]].count;
     else if (row[0] != INTEGER)
-        value = MIN(row[0] == LENGTH ? UINT64_MAX : value, record->fields[row[3]].count);
+        value = MIN(row[0] == WITHIN ? value : UINT64_MAX, record->fields[row[3]].count);
     if (row[2])
         ((setter *)row[2])(at, value);
     else
@@ -314,7 +314,8 @@ static void make_calls(void)
 {
     for (u32 count = take_length(); run.calls < count && run.status <= WAIVED;) {
         take_length();
-        const struct callee *callee = (const void *)(test.table = __a3c_callees[take_integer()]);
+        met.function = take_integer(), met.call++, met.outcomes = 0;
+        const struct callee *callee = (const void *)(test.table = __a3c_callees[met.function]);
         u8 *frame = allocate(callee->frame_size, 64, FRAME, 0, 0);
         u32 failures = heap.failures;
         heap.until_failure = test.argument_count = test.arguments_taken = met.variadic_entries = 0;

@@ -74,6 +74,9 @@ static bool learn_states(void)
             struct goal_memory *goal = &memory->goals[2 * index + outcome];
             if (site->hits[outcome] && !(goal->buckets & bucket(site->hits[outcome])))
                 goal->buckets |= bucket(site->hits[outcome]), fresh = true;
+            /* A helper that has been covered alone is new ground when it is reached by a caller. */
+            if (site->hits[outcome] && site->calls[outcome] == met.call && !run.contrived)
+                fresh |= learn_state(mix(2 * index + outcome, ~(u64)met.function));
         }
         if (site->info.traits & MATCHER)
             fresh |= learn_state(mix(index, MIN(site->hits[site->info.kind == EQ], MAX_MATCHED)));

@@ -2,7 +2,8 @@
 
 enum site_kind { EQ, NE, LT, LE, GT, GE, IN, IS, TRUTH = 11, CASE = 13, ENTRY = 15 };
 enum trait {
-    MATCHER = 1, MACHINE = 2, VARIADIC = 4, ENDS_IF_FALSE = 8, ENDS_IF_TRUE = 16, SIGNED_TABLE = 32
+    MATCHER = 1, MACHINE = 2, VARIADIC = 4, ENDS_IF_FALSE = 8, ENDS_IF_TRUE = 16, SIGNED_TABLE = 32,
+    OF_RESULT = 64,
 };
 /* What a reading's operands are. */
 enum form { SIGNED, UNSIGNED, REAL, NO_OPERANDS, TEXTS, BYTE_IN_TEXT };
@@ -33,6 +34,7 @@ struct choice {
 
 struct site {
     u32 serial, hits[2];
+    u32 calls[2]; /* the last call that took each outcome */
     enum form form;
     double distance;
     i64 left, right; /* the bits of a double, if the form is REAL */
@@ -60,6 +62,7 @@ static u32 site_count;
 static struct {
     u32 *sites, *switches;
     u32 site_count, switch_count, vector_count, transition_count, depth, variadic_entries;
+    u32 call, function, outcomes; /* a serial for the call in hand, and how much it has taken */
     struct vector vectors[MAX_VECTORS];
     u64 transitions[MAX_TRANSITIONS];
     /* Decisions under way: an operand may hold another, or the same one by recursion. */
@@ -143,6 +146,8 @@ static inline struct site *record(int index, int outcome)
         out_of_steps();
     struct site *site = touch(run.last_site = index);
     site->hits[outcome]++;
+    met.outcomes += site->calls[outcome] != met.call;
+    site->calls[outcome] = met.call;
     if (site->info.decision >= 0)
         advance_decision(&site->info, outcome);
     return site->hits[!outcome] ? NULL : site;
@@ -150,6 +155,8 @@ static inline struct site *record(int index, int outcome)
 
 static inline bool approach(struct site *site, enum form form, double distance, i64 left, i64 right)
 {
+    if (site->info.traits & OF_RESULT && distance >= 1)
+        distance += 4.0 / (8 + met.outcomes) - 0.5;
     if (distance > site->distance)
         return false;
     site->form = form, site->distance = distance, site->left = left, site->right = right;
