@@ -16,7 +16,7 @@ struct __attribute__((packed)) flags { char mark; int low : 3; unsigned : 0; str
 struct node { struct node *next, *back; };
 struct stack { int count, unset; int *items; };
 
-extern int read_sensor(int channel, int *reading);
+extern int read_sensor(int channel, int reading[1]);
 extern void send_bytes(const char *data, size_t length);
 extern volatile uint32_t ALARM;
 static int history[100];
@@ -109,6 +109,9 @@ int optimised(void)
 }
 
 int waived_and_unsteady(int x) { return (x << 1) + optimised(); }
+
+inline int thrice(int x) { return 3 * x; }
+int (*chosen(int which))(int) { return which ? thrice : doubled; }
 
 int main(int argc, char **argv)
 {

@@ -81,6 +81,7 @@ def tests(desk):
         "overflow": [call("item_at", ints(1, 2), 2)],
         "build": [call("optimised")],
         "unsteady": [call("waived_and_unsteady", 1 << 30)],
+        "callback": [call("chosen", 1)],
         "main": [call("main", 1, None)],
         "not_c": [call("is_adult", Expression("no_such_name"))],
     }
@@ -147,8 +148,7 @@ BODIES = {
         free(result);""",
     "stubs": """a3c_record_calls();
         used = 70;
-        int read_sensor_reading = 9;
-        SCRIPT(read_sensor, {.result = 0, .reading = &read_sensor_reading, .reading_count = 1});
+        SCRIPT(read_sensor, {.result = 0, .reading = ITEMS(int, 9)});
         errno = 0;
         CHECK_INT(poll_sensor(3), 9);
         CHECK_UINT(ALARM, 4);
@@ -168,6 +168,7 @@ BODIES = {
         CHECK_STREAM(out, "b");""",
     "file": """save(12);
         CHECK_FILE("state.txt", "12");""",
+    "callback": "CHECK_POINTER(chosen(1), thrice);",
     "main": "CHECK_INT(main(1, NULL), 0);",
 }
 

@@ -226,6 +226,8 @@ void a3c_called(const char *format, ...)
             add(&calls, "%lld", va_arg(arguments, long long));
         } else if (*format == 'u') {
             add(&calls, "%llu", va_arg(arguments, unsigned long long));
+        } else if (*format == 'p') {
+            add(&calls, va_arg(arguments, size_t) ? "_" : "NULL");
         } else if (*format == 'g') {
             add_float(&calls, va_arg(arguments, double));
         } else {
@@ -246,10 +248,10 @@ void a3c_next_turn(struct a3c_script *script, void *turn, size_t size)
         script->next += size;
 }
 
-void a3c_store(volatile void *to, const void *items, size_t size, size_t count, long long limit)
+void a3c_store(volatile void *to, struct a3c_items items, size_t size, long long limit)
 {
-    if (to && count && limit > 0)
-        a3c_copy(to, items, size * ((size_t)limit < count ? (size_t)limit : count));
+    if (to && items.size && limit > 0)
+        a3c_copy(to, items.start, (size_t)limit < items.size / size ? limit * size : items.size);
 }
 
 void a3c_unexpected(const char *name)

@@ -19,6 +19,9 @@
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 #pragma GCC diagnostic ignored "-Wnonnull"
 #pragma GCC diagnostic ignored "-Wunused-result"
+#if __GNUC__ >= 11
+#pragma GCC diagnostic ignored "-Wvla-parameter"
+#endif
 #if __GNUC__ >= 15 || (defined(__clang__) && __clang_major__ >= 21)
 #pragma GCC diagnostic ignored "-Wunterminated-string-initialization"
 #endif
@@ -125,16 +128,24 @@ struct a3c_script {
     size_t size, next;
 };
 
+/* What a turn stores through a pointer parameter. */
+struct a3c_items {
+    const void *start;
+    size_t size;
+};
+
+#define ITEMS(type, ...) {(type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__})}
+#define BYTES(literal) {literal, sizeof(literal) - 1}
 #define A3C_TURNS(stub, ...) ((struct stub##_turn[]){__VA_ARGS__})
 #define SCRIPT(stub, ...) \
     (stub##_script = (struct a3c_script){A3C_TURNS(stub, __VA_ARGS__), \
                                          sizeof A3C_TURNS(stub, __VA_ARGS__), 0})
 
 void a3c_next_turn(struct a3c_script *script, void *turn, size_t size);
-/* Copy at most `limit` of `count` items, unless `to` is NULL. */
-void a3c_store(volatile void *to, const void *items, size_t size, size_t count, long long limit);
-/* Record a call. %d takes a long long, %u an unsigned long long, %g a double, %s a string, and
-   %b a pointer and a long long number of bytes. */
+/* Copy at most `limit` items of `size` bytes, unless `to` is NULL. */
+void a3c_store(volatile void *to, struct a3c_items items, size_t size, long long limit);
+/* Record a call. %d takes a long long, %u an unsigned long long, %g a double, %s a string, %b a
+   pointer and a long long number of bytes, and %p an address, which is shown as NULL or _. */
 void a3c_called(const char *format, ...);
 /* Fail the test, which has reached a function that nothing defines. */
 __attribute__((noreturn)) void a3c_unexpected(const char *name);

@@ -134,7 +134,8 @@ def _without_repetition(seen: list[tuple[Fact, list[Check]]]) -> Iterator[tuple[
     for choice, checks in members.items():
         news = [check.expected for check in checks if check.is_news]
         is_blank = not re.search(r"[^0.,\"f ]", "".join(news))
-        rank = not news, is_blank, sum(map(len, news)), choice
+        points = any(check.macro == "CHECK_POINTER" and check.is_news for check in checks)
+        rank = not news, is_blank, 0 if points else sum(map(len, news)), choice
         union = choice.rpartition(":")[0]
         best[union] = min(rank, best.get(union, rank))
     chosen = {rank[-1] for rank in best.values()}

@@ -35,11 +35,7 @@ class Composer:
     def _survey(self, name: str, code: Code, body: Node) -> None:
         for node in walk(body):
             if isinstance(node, c_ast.Cast):
-                to, start = code.type_of(node), code.type_of(node.expr)
-                wider = to.is_integer or (to.target.is_number and not to.target.is_byte)
-                self.aligns |= (
-                    wider and start.is_address and (start.target.is_byte or _is_void(start))
-                )
+                self.aligns |= _needs_alignment(code.type_of(node.expr), code.type_of(node))
             elif isinstance(node, c_ast.Assignment) and _sets_errno(code, node):
                 self.errno_setters.add(name)
 
@@ -212,11 +208,20 @@ class _Draft:
         for at, block in turn.stores.items():
             name = stubs.parameter_names(stub)[at]
             if block.count:
-                self._declare(block, f"{stub.name}_{name}", Due.NEVER)
-                members.append(
-                    f".{name} = {self._pointers[block].text}, .{name}_count = {block.count}"
-                )
+                members.append(f".{name} = {self._stored(block, f'{stub.name}_{name}')}")
         return literals.braced(members)
+
+    def _stored(self, block: Block, hint: str) -> str:
+        """Return the initialiser of a `struct a3c_items`."""
+        contents, item = block.contents, block.item
+        if isinstance(contents, bytes) and block.count <= len(contents) + 1:
+            padded = contents.ljust(block.count, b"\0")
+            return f"BYTES({literals.string(padded)})"
+        if item.is_number and item.nameable and block.count == len(contents):
+            return f"ITEMS({item.declare()}, {self._items(block, hint, None, Due.NEVER)[1:-1]})"
+        self._declare(block, hint, Due.NEVER)
+        pointer = self._pointers[block]
+        return f"{{{pointer.text}, {f'{block.count} * ' * (not block.single)}sizeof {pointer.object()}}}"
 
     def _value(self, value: Object, kind: CType, hint: str, place: str | None, due: Due) -> str:
         """Return an initialiser for a `place` of this type, after declaring what it points to."""
@@ -395,6 +400,14 @@ class _Draft:
         if how is not Leaves.STORED:
             return pointer
         return _Pointer(re.sub(r"^\*(.*)", r"\1[0]", pointer.object()), pointer.item.target)
+
+
+def _needs_alignment(start: CType, to: CType) -> bool:
+    if not start.is_address:
+        return False
+    if to.is_integer:
+        return start.target.is_byte or _is_void(start)
+    return start.target.is_byte and to.target.is_number and not to.target.is_byte
 
 
 def _sets_errno(code: Code, assignment: Node) -> bool:

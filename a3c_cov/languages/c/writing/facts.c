@@ -182,8 +182,13 @@ static void see_pointer(const char *path, const char *to, int shape, int depth)
     memset(&unset, filler(), sizeof unset);
     if (to == unset || (block && is_freed(block)))
         return;
+    const struct a3c_test *function = a3c_functions;
+    while (function->name && (const char *)function->run != to)
+        function++;
     if (!to) {
         note('0', shape, path, "");
+    } else if (function->name) {
+        note('I', shape, path, "%s 0 0", function->name);
     } else if (region) {
         size_t offset = to - region->start;
         note('I', shape, path, "%s %zu %zu", region->name, offset, region->stride);

@@ -90,7 +90,17 @@ def declarations(target: Target, scripts: Iterable[Script]) -> list[str]:
     names |= {name for stub in target.stubs for name in (stub.name, *stubs.parameter_names(stub))}
     in_the_way = sorted(names & target.unit.tokens.macros.keys())
     lines = [*(f"#undef {name}" for name in in_the_way), f'#include "{support.HEADER}"', ""]
+    if inline := [
+        each.name for each in target.callees if each and _is_only_inline(target, each.name)
+    ]:
+        lines += ["/* Calls that are not inlined need these definitions to be emitted. */"]
+        lines += [*(f"extern __typeof__({name}) {name};" for name in inline), ""]
     return lines + stubs.definitions(target, used)
+
+
+def _is_only_inline(target: Target, name: str) -> bool:
+    unit = target.unit
+    return unit.is_marked(name, "inline", "__inline", "__inline__") and not unit.is_static(name)
 
 
 @functools.cache

@@ -18,8 +18,11 @@ _LIMITS = {
 }
 _QUIET_NAN = 0x7FF8 << 48
 #: A longer string is cut into adjacent literals, so that it can be spread over lines.
-_PIECE = 72
-_WORD = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\S)+""")
+_PIECE = 64
+#: Code is broken only after a comma, or between two string literals.
+_PHRASE = re.compile(
+    r"""(?=\S)(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\S|(?<!,) (?!")|(?<![,"]) )+"""
+)
 
 
 def number(value: int | float, kind: CType, macros: Container[str]) -> str:
@@ -99,14 +102,11 @@ def indented(statement: str, indent: str = "    ") -> list[str]:
     if len(indent) + len(statement) <= WIDTH:
         return [indent + statement if statement else ""]
     is_comment = statement.startswith("/*")
-    words = statement.split() if is_comment else _WORD.findall(statement)
-    hanging = indent + ("   " if is_comment else "    ")
+    words = statement.split() if is_comment else _PHRASE.findall(statement)
     lines = [indent + words[0]]
     for word in words[1:]:
         if len(lines[-1]) + 1 + len(word) <= WIDTH:
             lines[-1] += " " + word
-        elif lines[-1].endswith(" =") and (cut := lines[-1].rfind(" .")) > len(hanging):
-            lines[-1:] = [lines[-1][:cut], f"{hanging}{lines[-1][cut + 1 :]} {word}"]
         else:
-            lines.append(hanging + word)
+            lines.append(indent + ("   " if is_comment else "    ") + word)
     return lines

@@ -67,6 +67,13 @@ def _listing(target: Target, scripts: Mapping[int, Script], shapes: Shapes) -> L
     listing.add(shapes.lines(), "shapes")
     rows = (f'{{"{index}", a3c_test{index}}},' for index in scripts)
     listing.add(["const struct a3c_test a3c_tests[] = {", *rows, "{0}};"])
+    named = [callee.name for callee in target.callees if callee]
+    named += [stub.name for stub in target.stubs if stub.missing]
+    named += [stub.name for script in scripts.values() for stub in script.stubs]
+    if not any(kind.is_callback for kind in shapes.types):
+        named.clear()
+    rows = (f'{{"{name}", (void (*)(void)){name}}},' for name in dict.fromkeys(named))
+    listing.add(["const struct a3c_test a3c_functions[] = {", *rows, "{0}};"])
     return listing
 
 

@@ -52,7 +52,7 @@ def turn_members(stub: Stub) -> list[str]:
         members.append(f"{stub.type.target.unqualified().declare('result')};")
     for output in stub.outputs:
         name = parameter_names(stub)[output.parameter]
-        members += [f"const void *{name};", f"size_t {name}_count;"]
+        members.append(f"struct a3c_items {name};")
     return [] if stub.final else members
 
 
@@ -63,7 +63,7 @@ def _definition(stub: Stub, scripted: bool) -> Iterator[str]:
         yield from (f"    {member}" for member in turn_members(stub))
         yield from ("};", f"static struct a3c_script {name}_script;", "")
     named = zip(parameter_names(stub), stub.type.parameters, strict=True)
-    parameters = tuple(Member(each, parameter.type) for each, parameter in named)
+    parameters = tuple(Member(each, _as_declared(parameter.type)) for each, parameter in named)
     head = replace(stub.type, parameters=parameters, alias="").declare(name)
     yield from indented(head if stub.missing else f"static {head}", "")
     yield "{"
@@ -72,24 +72,29 @@ def _definition(stub: Stub, scripted: bool) -> Iterator[str]:
     yield "}"
 
 
+def _as_declared(kind: CType) -> CType:
+    """A parameter that was declared as an array must be one here too, or compilers warn."""
+    decayed = kind.kind is Kind.POINTER and kind.length is not None
+    return CType(Kind.ARRAY, inner=kind.inner, length=kind.length) if decayed else kind
+
+
 def _body(stub: Stub, parameters: tuple[Member, ...], scripted: bool) -> Iterator[str]:
     name, result = stub.name, stub.type.target.unqualified()
     recorded = [_recorded(stub, parameters, at) for at in range(len(parameters))]
     shown = ", ".join([form for form, _ in recorded] + ["..."] * stub.type.variadic)
     values = "".join(f", {value}" for _, values in recorded for value in values)
-    stored = {output.parameter for output in stub.outputs if scripted}
     if scripted:
         yield f"struct {name}_turn turn;"
         yield f"a3c_next_turn(&{name}_script, &turn, sizeof turn);"
     for at, each in enumerate(parameters):
-        if not recorded[at][1] and at not in stored:
+        if not recorded[at][1]:
             yield f"(void){each.name};"
     yield f'a3c_called("{name}({shown})"{values});'
     for output in stub.outputs if scripted else ():
         to = parameters[output.parameter]
         size = "1" if to.type.target.kind is Kind.VOID else f"sizeof *{to.name}"
         limit = "1" if output.limit is None else parameters[output.limit].name
-        yield f"a3c_store({to.name}, turn.{to.name}, {size}, turn.{to.name}_count, {limit});"
+        yield f"a3c_store({to.name}, turn.{to.name}, {size}, {limit});"
     if stub.final:
         yield f'a3c_unexpected("{name}");'
     elif stub.allocates:
@@ -123,12 +128,12 @@ def _recorded(stub: Stub, parameters: tuple[Member, ...], at: int) -> tuple[str,
             return "%b", [name, f"(long long){after.name}"]
         if kind.target.words == "char":
             return "%s", [name]
-    return "_", []
+    return ("%p", [f"(size_t){name}"]) if kind.is_address else ("_", [])
 
 
 def _recorded_number(name: str, kind: CType) -> tuple[str, list[str]]:
     if kind.kind is Kind.FLOAT:
-        return "%g", [f"(double){name}"]
+        return "%g", [name if kind.bits <= 64 else f"(double){name}"]
     if kind.bits >= 64 and not kind.signed:
         return "%u", [f"(unsigned long long){name}"]
     return "%d", [f"(long long){name}"]
