@@ -91,6 +91,13 @@ def test_a_burst_stops_once_its_focus_is_met(bench):
     assert (result.executed, result.best) == (2, 1)
 
 
+def test_calls_after_the_focus_are_cut_off(bench):
+    base = (bench.call("real", 0.0), bench.call("equal", 0), bench.call("pick", 1))
+    result = bench.runner.burst(Burst(base, (1, 1, 0), [5], (bench.goal("x == 1000"),)))
+    assert result.traces[0].calls == 2
+    assert result.traces[0].covered == bench.runner.trace([base[:2]])[0].covered
+
+
 def test_compared_strings_are_hints(bench):
     bench.runner.forget()
     result = bench.runner.burst(Burst((bench.call("word", b""),), (0, 1, 0), [b"x"]))

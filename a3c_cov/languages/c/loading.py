@@ -26,6 +26,10 @@ from a3c_cov.languages.c.outline import Outline
 MAX_BUILDS = 5
 
 _ERROR = re.compile(r"^(.+?):(\d+):(?:\d+:)? (?:fatal )?error: (.*)", re.MULTILINE)
+_NO_SANITIZER = (
+    "AddressSanitizer's library is not installed (libasan, or clang's compiler-rt), "
+    "so memory errors go unseen"
+)
 _INLINE = ("inline", "__inline", "__inline__")
 
 
@@ -66,6 +70,8 @@ class Loaded:
                 break
         check(finished, path, step)
         self.program = builder.program()
+        if not self.program.sanitized:
+            self.outline.module.notes.append(_NO_SANITIZER)
 
     def _surely_missing(self) -> list[str]:
         """Guess what the link will lack, which usually saves a second build."""

@@ -55,7 +55,7 @@ class Pointers:
         if Use.TESTED in self._usage.direct.get(spot.place, Facts()).uses:
             return [(shapes.null(), weight or 1.0)]
         tested = Use.TESTED in self._usage.of(spot.place).uses
-        return [(Invented(shapes.null()), weight or 1.0)] if tested or self._records.open else []
+        return [(Invented(shapes.null()), weight or 1.0)] if tested else []
 
     def is_array(self, spot: Spot) -> bool:
         """Tell whether a pointer leads to more than one item."""

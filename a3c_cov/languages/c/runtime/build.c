@@ -310,9 +310,9 @@ static __attribute__((noinline)) void enter_target(const struct callee *callee, 
     (void)gap[0];
 }
 
-static void make_calls(void)
+static void make_calls(u32 most)
 {
-    for (u32 count = take_length(); run.calls < count && run.status <= WAIVED;) {
+    for (u32 count = take_length(); run.calls < MIN(count, most) && run.status <= WAIVED;) {
         take_length();
         met.function = take_integer(), met.call++, met.outcomes = 0;
         const struct callee *callee = (const void *)(test.table = __a3c_callees[met.function]);
@@ -333,7 +333,7 @@ static void make_calls(void)
 }
 
 /* Run a test from the program's initial state. What it leaves stays until the next one. */
-static void run_test(const u8 *values, u64 step_limit, int tick_limit)
+static void run_test(const u8 *values, u32 most_calls, u64 step_limit, int tick_limit)
 {
     reset_library();
     reset_system();
@@ -345,7 +345,7 @@ static void run_test(const u8 *values, u64 step_limit, int tick_limit)
     run.status = RETURNED, run.calls = run.steps = run.blocks = run.ticks = run.pc = 0, run.last_site = -1;
     run.invented = run.contrived = run.excused = false, run.step_limit = step_limit, run.tick_limit = tick_limit;
     if (!_setjmp(way_out))
-        make_calls();
+        make_calls(most_calls);
     tidy_stack((uintptr_t)__builtin_frame_address(0));
     finish_recording();
 }

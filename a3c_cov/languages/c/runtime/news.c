@@ -155,6 +155,19 @@ static struct score score_run(const u32 *focus, u32 length)
     return score;
 }
 
+/* Return how many calls it took to meet the sites of a focus for the last time. */
+static u32 calls_that_matter(const u32 *focus, u32 length)
+{
+    u32 needed = 0;
+    for (u32 i = 0; i < length; i++) {
+        const struct site *site = &sites[focus[i] / 2];
+        if (site->serial != run.serial)
+            return run.calls;
+        needed = MAX(needed, MAX(site->calls[0], site->calls[1]) + 1 - met.first_call);
+    }
+    return needed ? needed : run.calls;
+}
+
 static bool is_better(struct score a, struct score b)
 {
     if (a.taken != b.taken)

@@ -26,7 +26,7 @@ struct texts {
 
 /* Kept at the first site of a switch. */
 struct choice {
-    u32 serial, sites, fallback, count, is_signed, recent_count;
+    u32 serial, sites, fallback, count, is_signed, recent_count, call;
     const struct __a3c_case *cases;
     int previous, targets[256];
     i64 recent[RECENT_VALUES];
@@ -34,7 +34,7 @@ struct choice {
 
 struct site {
     u32 serial, hits[2];
-    u32 calls[2]; /* the last call that took each outcome */
+    u32 calls[2]; /* the serial of the last call that took each outcome, or missed a case */
     enum form form;
     double distance;
     i64 left, right; /* the bits of a double, if the form is REAL */
@@ -62,7 +62,7 @@ static u32 site_count;
 static struct {
     u32 *sites, *switches;
     u32 site_count, switch_count, vector_count, transition_count, depth, variadic_entries;
-    u32 call, function, outcomes; /* a serial for the call in hand, and how much it has taken */
+    u32 first_call, call, function, outcomes; /* serials of calls; how much the last has taken */
     struct vector vectors[MAX_VECTORS];
     u64 transitions[MAX_TRANSITIONS];
     /* Decisions under way: an operand may hold another, or the same one by recursion. */
@@ -284,6 +284,7 @@ void __a3c_switch(int first, int site_total, int fallback, long long value, int 
     }
     int target = (u64)value < 256 ? choice->targets[value] : find_case(choice, value);
     record(target, 1);
+    choice->call = met.call;
     if (!choice->recent_count || choice->recent[(choice->recent_count - 1) % RECENT_VALUES] != value)
         choice->recent[choice->recent_count++ % RECENT_VALUES] = value;
     if (sites[first].info.traits & MACHINE && target != choice->previous && choice->previous >= 0
@@ -302,12 +303,14 @@ static void settle_switch(const struct choice *choice)
         for (u32 i = 0; i < choice->count; i++) {
             const struct __a3c_case *label = &choice->cases[i];
             struct site *site = touch(label->site);
+            site->calls[0] = choice->call;
             i64 nearest = value < label->low ? label->low : label->high;
             highest = MAX(highest, label->high);
             if (!site->hits[1])
                 approach(site, form, gap(value, nearest, choice->is_signed), value, nearest);
         }
         struct site *fallback = touch(choice->fallback);
+        fallback->calls[0] = choice->call;
         if (!fallback->hits[1])
             approach(fallback, form, 1, value, (u64)highest + 1);
     }
@@ -383,7 +386,7 @@ static void look_into_loop(struct site *loop)
 
 static void start_recording(void)
 {
-    run.serial++;
+    run.serial++, met.first_call = met.call + 1;
     met.site_count = met.switch_count = met.vector_count = met.transition_count = met.depth = 0;
 }
 

@@ -41,9 +41,9 @@ static void set_up(const u8 *next)
 }
 
 /* Run with the quick limits, and again in full if being cut short might have hidden something. */
-static void run_with_patience(const u8 *values, u64 *spent)
+static void run_with_patience(const u8 *values, u32 calls, u64 *spent)
 {
-    run_test(values, QUICK_STEPS, QUICK_TICKS);
+    run_test(values, calls, QUICK_STEPS, QUICK_TICKS);
     if (run.status != HANG || strcmp(run.kind, "hang"))
         return;
     u8 *retries = &memory->goals[2 * MAX(run.last_site, 0)].retries;
@@ -55,7 +55,7 @@ static void run_with_patience(const u8 *values, u64 *spent)
         run.invented = true;
     } else {
         *spent += run.steps;
-        run_test(values, run.invented ? FULL_STEPS / 10 : FULL_STEPS, FULL_TICKS);
+        run_test(values, calls, run.invented ? FULL_STEPS / 10 : FULL_STEPS, FULL_TICKS);
         *retries += run.status == HANG ? COST_OF_HANG : !looks_promising();
     }
 }
@@ -120,7 +120,10 @@ static void burst(const u8 *next)
         put(&variant, value, value_end - value);
         put(&variant, suffix, base_end - suffix);
         value = value_end;
-        run_with_patience(variant.bytes, &spent);
+        run_with_patience(variant.bytes, MAX_CALLS, &spent);
+        u32 needed = calls_that_matter(focus, focus_length);
+        if (needed < run.calls && !run.tainted) /* the rest would only distract the search */
+            run_with_patience(variant.bytes, needed, &spent);
         spent += run.steps + (run.status > WAIVED ? STEPS_PER_FAULT : 0);
         struct score score = score_run(focus, focus_length);
         struct report report = {index, judge_run(index + 1), traces.length, 0};
@@ -147,7 +150,7 @@ static void trace(const u8 *next)
     size_t place = open_list(&reply);
     for (next = cursor; done < count && !run.tainted; done++, next = after_value(next)) {
         memory->progress = done;
-        run_test(next, FULL_STEPS, FULL_TICKS);
+        run_test(next, MAX_CALLS, FULL_STEPS, FULL_TICKS);
         put_trace(&reply, done);
     }
     close_list(&reply, place, done);
@@ -156,7 +159,7 @@ static void trace(const u8 *next)
 /* Run one test, and say what became of its inputs and objects. `wire.Reply` reads this. */
 static void review(const u8 *next)
 {
-    run_test(next, FULL_STEPS, FULL_TICKS);
+    run_test(next, MAX_CALLS, FULL_STEPS, FULL_TICKS);
     put32(&reply, tier() == FAULT_TIER);
     put32(&reply, run.used_files);
     put_words(&reply, test.failures, run.calls);
