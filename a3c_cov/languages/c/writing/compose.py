@@ -221,7 +221,8 @@ class _Draft:
             return f"ITEMS({item.declare()}, {self._items(block, hint, None, Due.NEVER)[1:-1]})"
         self._declare(block, hint, Due.NEVER)
         pointer = self._pointers[block]
-        return f"{{{pointer.text}, {f'{block.count} * ' * (not block.single)}sizeof {pointer.object()}}}"
+        times = "" if block.single else f"{block.count} * "
+        return f"{{{pointer.text}, {times}sizeof {pointer.object()}}}"
 
     def _value(self, value: Object, kind: CType, hint: str, place: str | None, due: Due) -> str:
         """Return an initialiser for a `place` of this type, after declaring what it points to."""

@@ -89,13 +89,13 @@ def declarations(target: Target, scripts: Iterable[Script]) -> list[str]:
     names = {callee.name for callee in target.callees if callee} | _own_words()
     names |= {name for stub in target.stubs for name in (stub.name, *stubs.parameter_names(stub))}
     in_the_way = sorted(names & target.unit.tokens.macros.keys())
-    lines = [*(f"#undef {name}" for name in in_the_way), f'#include "{support.HEADER}"', ""]
-    if inline := [
-        each.name for each in target.callees if each and _is_only_inline(target, each.name)
-    ]:
-        lines += ["/* Calls that are not inlined need these definitions to be emitted. */"]
-        lines += [*(f"extern __typeof__({name}) {name};" for name in inline), ""]
-    return lines + stubs.definitions(target, used)
+    lines = [f"#undef {name}" for name in in_the_way]
+    lines += [
+        f"extern __typeof__({each.name}) {each.name}; /* it is only `inline` in the source */"
+        for each in target.callees
+        if each and _is_only_inline(target, each.name)
+    ]
+    return [*lines, f'#include "{support.HEADER}"', "", *stubs.definitions(target, used)]
 
 
 def _is_only_inline(target: Target, name: str) -> bool:
