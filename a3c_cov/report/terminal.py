@@ -101,6 +101,8 @@ def _sections(result: Result) -> Iterator[Text]:
     )
     yield from _section("Stubbed", [f"{f.path}: {', '.join(f.stubs)}" for f in files if f.stubs])
     notes = [f"{file.path}: {note}" for file in files for note in file.notes]
+    if unjudged := sum(file.unjudged_mutants for file in files):
+        notes.insert(0, f"the budget left {counted(unjudged, 'mutant')} unjudged and uncounted")
     yield from _section("Notes", [*result.notes, *notes])
     errors = [file.error for file in files if file.error]
     yield from _section("Files not tested", errors, limit=None)

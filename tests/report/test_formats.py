@@ -50,10 +50,12 @@ def test_table_has_a_row_for_each_function_and_says_where_the_files_went(result)
     result.files[0].changes = [Change("test_light", "1", "2")]
     result.files.append(FileResult("bad.py", "python", "bad.py: line 3: invalid syntax"))
     result.failed_gates = ["too little"]
+    result.files[0].unjudged_mutants = 2
     lines = printed(result)
     assert "ship 5/10 50.0% 2/2 100% 3" in lines
     assert "send - - 0 skipped" in lines
     assert "dock.py: read_sensor" in lines
+    assert "the budget left 2 mutants unjudged and uncounted" in lines
     assert "test_dock.py test_light: was 1, is 2 (kept; --update rewrites it)" in lines
     assert "bad.py: line 3: invalid syntax" in lines
     assert lines[-2:] == ["Report: generated_tests/report.html", "Failed: too little"]
