@@ -19,7 +19,7 @@ from a3c_cov.search.driver import steps
 
 #: A trial is a practice run on this budget. Where there is no practice, it is so many episodes.
 _TRIAL_BUDGET, _TRIAL_EPISODES = Budget(25), 2
-#: A trial on slow functions ends after this long in the child, and scores what it has.
+#: A trial ends after this long in the child, and later ones leave out its slowest function.
 _TRIAL_SECONDS = 2.0
 _PATIENCE = 0.05
 
@@ -75,12 +75,13 @@ class Evolution(Trainer):
                 campaign = practice_campaign(task, _TRIAL_BUDGET, rng)
                 runner = runners.of(task.subject)
                 runner.forget()
-                reward = seconds = 0.0
+                reward, seconds = 0.0, dict.fromkeys(campaign.efforts, 0.0)
                 for turn in practice_turns(task, steps(campaign, runner, chooser, rng, deadline)):
                     reward += turn.step.outcome.reward
-                    seconds += turn.step.outcome.seconds
+                    seconds[turn.step.episode.aim.function] += turn.step.outcome.seconds
                     yield turn
-                    if turn.step.outcome.ended and seconds > _TRIAL_SECONDS:
+                    if turn.step.outcome.ended and sum(seconds.values()) > _TRIAL_SECONDS:
+                        task.slow.add(max(seconds, key=seconds.__getitem__))
                         break
                 if time.monotonic() < deadline():
                     journal.board.add_coverage(task, campaign)

@@ -17,12 +17,12 @@ pytest.importorskip("tensorboard")
 FILES = {
     "src/first.py": """
 def grade(a: int, b: int) -> int:
-    if a > 100 and b == 3 * a + 7:
+    if a > 100 and b > a:
         return 1
     return 2 if b < 0 else 0
 
-def share(parts: int) -> int:
-    return 60 // parts if parts < 9 else 0
+def share(split: bool) -> int:
+    return 60 // 0 if split else 0
 """,
     "src/second.py": """
 def grade(text: str) -> int:

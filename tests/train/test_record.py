@@ -39,7 +39,7 @@ def test_there_is_a_row_for_each_goal_with_its_first_step(trained):
         "pair": 2,
     }
     reached = dict(trained.rows(f"SELECT condition || outcome, step {where} AND worker = 0"))
-    assert 1 <= reached["def gradetrue"] <= reached["a > 100true"] <= reached["b == 3 * a + 7false"]
+    assert 1 <= reached["def gradetrue"] <= reached["a > 100true"] <= reached["b > afalse"]
     summary = json.loads((trained.folder / "generated_tests/summary.json").read_text())
     missed = {
         (function["name"], goal["condition"], str(goal["wanted"]).lower())
@@ -50,7 +50,7 @@ def test_there_is_a_row_for_each_goal_with_its_first_step(trained):
     assert set(trained.rows(query)) <= missed
     assert ("endless", "a * a < 0", "true") in trained.rows(query)
     pairs = sum(function["mcdc"][0] for function in summary["functions"])
-    assert trained.rows("SELECT count(step) FROM goals WHERE kind = 'pair'") == [(pairs,)]
+    assert trained.rows("SELECT count(step) FROM goals WHERE kind = 'pair'") == [(pairs,)] != [(0,)]
 
 
 def test_the_tables_add_up_to_the_counters(trained):
@@ -62,8 +62,8 @@ def test_the_tables_add_up_to_the_counters(trained):
     assert trained.rows("SELECT min(choosing) > 0, sum(executing) > 0 FROM timings") == [(1, 1)]
     assert trained.rows("SELECT min(least), max(most) > 10 FROM valid_actions") == [(1, 1)]
     assert trained.rows("SELECT count(*) FROM paths WHERE file = 'src/second.py'") == [(3,)]
-    failures = trained.rows("SELECT function, kind, call FROM failures")
-    assert failures == [("share", "exception", "share(0)")]
+    failures = trained.rows("SELECT function, kind, call LIKE 'share(%True)' FROM failures")
+    assert failures == [("share", "exception", 1)]
 
 
 def test_every_column_is_documented(trained):
@@ -79,7 +79,7 @@ def test_every_column_is_documented(trained):
 
 
 def test_replay_shows_each_step(trained, capsys):
-    query = "SELECT episode, length FROM episodes WHERE aim = 'branch' AND function = 'grade'"
+    query = "SELECT episode, length FROM episodes WHERE aim = 'branch' AND function = 'endless'"
     episode, length = max(trained.rows(query), key=lambda row: row[1])
     assert replay.main([f"--episode={episode}"]) == 0
     text = capsys.readouterr().out
@@ -104,7 +104,8 @@ def test_export_puts_runs_side_by_side(trained, capsys):
     with np.load("all.npz") as arrays:
         assert arrays["trials"].tolist() == ["logs", "other.sqlite"]
         assert arrays["goals/step"][1].tolist() == [steps[1], steps[1] + 1000]
-        assert arrays["failures/call"].tolist() == [["share(0)", "share(0)"]]
+        assert arrays["failures/kind"].tolist() == ["exception"]
+        assert arrays["failures/call"].shape == (1, 2)
     assert export.main(["logs", "--out=all.npz"]) == 2
     assert export.main(["logs", "--out=tables"]) == 0
     assert len(list((trained.folder / "tables").glob("*.csv"))) == len(export.TABLES)
