@@ -21,6 +21,8 @@ extern void send_bytes(const char *data, size_t length);
 extern volatile uint32_t ALARM;
 static int history[100];
 static unsigned used;
+int alarm; /* the C library has a function of this name */
+struct view { int *cell; };
 
 static bool is_adult(int age) { return age >= 18; }
 int ticket(int age) { static int sold; return ++sold * (is_adult(age) ? 10 : 5); }
@@ -94,6 +96,7 @@ void save(int count)
     fclose(file);
 }
 
+void poke(const struct view *view) { *view->cell = 8; }
 long now(void) { return (long)time(NULL); }
 uintptr_t address_of(const int *place) { return (uintptr_t)place; }
 int doubled(int x) { return x << 1; }

@@ -82,6 +82,7 @@ def tests(desk):
         "build": [call("optimised")],
         "unsteady": [call("waived_and_unsteady", 1 << 30)],
         "callback": [call("chosen", 1)],
+        "through_const": [call("poke", {"cell": ints(1, 2)})],
         "main": [call("main", 1, None)],
         "not_c": [call("is_adult", Expression("no_such_name"))],
     }
@@ -169,6 +170,10 @@ BODIES = {
     "file": """save(12);
         CHECK_FILE("state.txt", "12");""",
     "callback": "CHECK_POINTER(chosen(1), thrice);",
+    "through_const": """int cell[] = {1, 2};
+        struct view view = {.cell = cell};
+        poke(&view);
+        CHECK_INTS(cell, 8, 2);""",
     "main": "CHECK_INT(main(1, NULL), 0);",
 }
 

@@ -2,7 +2,6 @@
 #define A3C_OTHER_JOB judge
 #include "observer.c"
 
-#include <fcntl.h>
 #include <sys/personality.h>
 #include <sys/resource.h>
 
@@ -107,11 +106,12 @@ static void fix_addresses(char **arguments)
 static void judge(FILE *out, char **arguments)
 {
     fix_addresses(arguments);
-    int file = open(arguments[2], O_RDONLY);
+    FILE *file = fopen(arguments[2], "r");
+    need(file != NULL, arguments[2]);
     char *jobs = store = new_memory(STORE_BYTES, MAP_PRIVATE | MAP_NORESERVE);
     madvise(store, STORE_BYTES, MADV_DONTFORK);
-    take(read(file, jobs, STORE_BYTES) + 1);
-    close(file);
+    take(fread(jobs, 1, STORE_BYTES, file) + 1);
+    __real_fclose(file);
     int test_count = strtol(jobs, &jobs, 10), mutant_count = strtol(jobs, &jobs, 10);
     struct baseline **baselines = take(test_count * sizeof *baselines);
     shared_baseline = new_memory(sizeof *shared_baseline + mutant_count, MAP_SHARED);

@@ -1,7 +1,9 @@
-/* Runs the generated tests. It needs C99 and POSIX. */
+/* Runs the generated tests. It needs C99 and POSIX, and avoids the functions whose names the code
+   under test may well have taken, such as alarm() and remove(). */
 #undef _XOPEN_SOURCE
 #define _XOPEN_SOURCE 700
 #include <errno.h>
+#include <fcntl.h>
 #include <float.h>
 #include <fnmatch.h>
 #include <ftw.h>
@@ -11,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -316,7 +319,7 @@ static FILE *temporary_file(void)
     char name[4096];
     snprintf(name, sizeof name, "%s/a3c-file-XXXXXX", temporary_folder());
     FILE *file = fdopen(mkstemp(name), "w+");
-    need(file && unlink(name) == 0, name);
+    need(file && unlinkat(AT_FDCWD, name, 0) == 0, name);
     return file;
 }
 
@@ -324,7 +327,7 @@ void *a3c_stream(const char *contents, size_t size)
 {
     FILE *stream = temporary_file();
     need(fwrite(contents, 1, size, stream) == size, "fwrite");
-    rewind(stream);
+    fseek(stream, 0, SEEK_SET);
     return stream;
 }
 
@@ -347,8 +350,8 @@ static void reset_capture(int descriptor)
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
 {
-    (void)status, (void)type, (void)place;
-    return remove(path);
+    (void)status, (void)place;
+    return unlinkat(AT_FDCWD, path, type == FTW_DP ? AT_REMOVEDIR : 0);
 }
 
 /* Run a test in a process and a folder of its own, and return its wait status. */
@@ -365,13 +368,13 @@ static int run_alone(const struct a3c_test *test)
     if (child == 0) {
         current = test->name;
         need(chdir(folder) == 0, folder);
-        alarm(A3C_SECONDS);
+        setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {A3C_SECONDS, 0}}, NULL);
         test->run();
         need(chdir(home) == 0, home); /* coverage tools write their files at exit */
         exit(failed ? FAILED : PASSED);
     }
     need(child > 0 && waitpid(child, &status, 0) == child, "fork");
-    if (rmdir(folder) != 0)
+    if (unlinkat(AT_FDCWD, folder, AT_REMOVEDIR) != 0)
         nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
     return status;
 }
@@ -397,7 +400,7 @@ static int passes(const struct a3c_test *test)
 int a3c_run(int argc, char **argv, const struct a3c_test *tests, size_t count)
 {
     int passed = 0, failures = 0;
-    need((messages = fdopen(dup(1), "w")) != NULL, "stdout");
+    need((messages = fdopen(fcntl(1, F_DUPFD, 3), "w")) != NULL, "stdout");
     for (size_t i = 0; i < count; i++) {
         int wanted = argc < 2;
         for (int argument = 1; argument < argc; argument++)

@@ -114,9 +114,8 @@ def checks_of(target: Target, script: Script, facts: Sequence[Fact]) -> Checks:
                 seen.append((fact, [Check(*each, step, is_news) for each in spelled]))
         for fact, spelled_checks in _without_repetition(seen):
             checks.candidates += spelled_checks
-            if any(check.is_news for check in spelled_checks):
-                known[_key(fact)] = fact.value
-                asserted.add(_key(fact))
+            known[_key(fact)] = fact.value
+            asserted.add(_key(fact))
     return checks
 
 

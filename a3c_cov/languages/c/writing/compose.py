@@ -3,17 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
-from pycparser import c_ast
-
-from a3c_cov.languages.c.front.code import Code, walk
 from a3c_cov.languages.c.front.ctype import CHAR, INT, UNKNOWN, CType, Kind
-from a3c_cov.languages.c.front.syntax import Node
 from a3c_cov.languages.c.inputs import objects
 from a3c_cov.languages.c.inputs.objects import Array, Block, Handle, Into, Leaves, Object, Struct
 from a3c_cov.languages.c.target import Callee, Target
 from a3c_cov.languages.c.writing import literals, stubs
+from a3c_cov.languages.c.writing.habits import Habits
+from a3c_cov.languages.c.writing.pointers import Pointer
 from a3c_cov.languages.c.writing.script import Due, Release, Script, Step, Variable
 
 #: A larger input comes from the heap.
@@ -24,60 +21,24 @@ class Composer:
     """Writes the scripts of one file."""
 
     def __init__(self, target: Target) -> None:
-        self.target = target
-        #: The file casts byte pointers to numbers or wider items, so where bytes lie matters.
-        self.aligns = False
-        self.errno_setters: set[str] = set()
-        for name in target.unit.own_functions:
-            if definition := target.unit.definition(name):
-                self._survey(name, definition.code, definition.node.body)
-
-    def _survey(self, name: str, code: Code, body: Node) -> None:
-        for node in walk(body):
-            if isinstance(node, c_ast.Cast):
-                self.aligns |= _needs_alignment(code.type_of(node.expr), code.type_of(node))
-            elif isinstance(node, c_ast.Assignment) and _sets_errno(code, node):
-                self.errno_setters.add(name)
+        self._target, self._habits = target, Habits(target.unit)
 
     def script(self, plan: objects.Plan, exact: bool = False) -> Script:
         """Return the statements that carry out a plan.
 
         C has no empty arrays. With `exact`, a pointer past the end of an array stands for one.
         """
-        return _Draft(self, plan, exact).script
-
-
-class _Pointer(NamedTuple):
-    """An expression that points to an `item`."""
-
-    text: str
-    item: CType
-
-    def object(self) -> str:
-        return self.text[1:] if self.text.startswith("&") else f"*{self.text}"
-
-    def member(self, name: str) -> str:
-        return f"{self.text[1:]}.{name}" if self.text.startswith("&") else f"{self.text}->{name}"
-
-    def given_to(self, place: CType) -> str:
-        """Return the expression, with a cast if the place's type needs one."""
-        wanted = place.target
-        fits = _is_void(place) or _identity(wanted.unqualified()) == _identity(
-            self.item.unqualified()
-        )
-        if fits and (wanted.read_only or not self.item.read_only):
-            return self.text
-        return f"(void *)({self.text})" if " " in self.text else f"(void *){self.text}"
+        return _Draft(self._target, self._habits, plan, exact).script
 
 
 class _Draft:
-    def __init__(self, composer: Composer, plan: objects.Plan, exact: bool) -> None:
+    def __init__(self, target: Target, habits: Habits, plan: objects.Plan, exact: bool) -> None:
         self._exact = exact
-        self._composer, self._target, self._plan = composer, composer.target, plan
+        self._target, self._habits, self._plan = target, habits, plan
         self._macros = self._target.unit.tokens.macros
         self._names = {stub.name for stub in self._target.stubs}
         self._texts: set[bytes] = set()
-        self._pointers: dict[Object, _Pointer] = {}
+        self._pointers: dict[Object, Pointer] = {}
         self._declared: set[Object] = set()
         self._watched: set[str] = set()
         every = [each for call in plan.calls for each in _objects_of(call)]
@@ -123,7 +84,7 @@ class _Draft:
         self._step.call = f"{callee.name}({', '.join(arguments)})"
         self._add_result(callee)
         written = {name: self._global_type(name) for name in callee.writes}
-        if callee.name in self._composer.errno_setters:
+        if callee.name in self._habits.errno_setters:
             self._step.setup.append("errno = 0;")
             written["errno"] = INT
         for name in [name for name in written if name not in self._watched]:
@@ -142,9 +103,8 @@ class _Draft:
         ):
             name, kind = places[at]
             if kind.is_record and not isinstance(value, Handle | objects.Expression):
-                texts[at] = self._declare(
-                    Block(kind.unqualified(), 1, [value], True), name, Due.NEVER
-                )
+                copied = Block(kind.unqualified(), 1, [value], single=True)
+                texts[at] = self._declare(copied, name, Due.NOW, read_only=True)
                 continue
             later = (len(self.script.steps) - 1, at) in self._used
             texts[at] = self._value(value, kind, name, None, Due.AT_END if later else Due.NOW)
@@ -247,7 +207,7 @@ class _Draft:
                     if not _is_zero(part) or part in self._bases
                 )
             case Array():
-                self._pointers[value] = _Pointer(place or "NULL", value.item)
+                self._pointers[value] = Pointer(place or "NULL", value.item)
                 return self._items(value, hint, place, due)
             case Block():
                 return self._block(value, kind, hint, due)
@@ -292,18 +252,19 @@ class _Draft:
             text = block.contents
             if isinstance(text, bytes) and self._may_be_literal(block, text, kind):
                 self._texts.add(text)
-                self._pointers[block] = _Pointer(literals.string(text), kind.target)
+                self._pointers[block] = Pointer(literals.string(text), kind.target)
             else:
-                self._declare(block, hint, Due.NEVER if kind.target.read_only else due)
+                self._declare(block, hint, due, kind.target.read_only)
         return self._pointers[block].given_to(kind)
 
     def _may_be_literal(self, block: Block, text: bytes, kind: CType) -> bool:
         """Two equal literals may be one object, which a function can tell."""
         is_string = block.count == len(text) + 1 and kind.target.words == "char"
         special = block.freed or block in self._bases or text in self._texts
-        return is_string and kind.target.const and not special and not self._composer.aligns
+        return is_string and kind.target.const and not special and not self._habits.needs_alignment
 
-    def _declare(self, block: Block, hint: str, due: Due) -> str:
+    def _declare(self, block: Block, hint: str, due: Due, read_only: bool = False) -> str:
+        """Even if the block is `read_only`, what it points to may not be."""
         name, item = self._fresh(hint), block.item
         size = (item.natural_size() or (0, 0))[0] * block.count
         if block.freed or block.extra or size > _MAX_STACK_BYTES or _is_flexible(item):
@@ -314,7 +275,7 @@ class _Draft:
                 item if block.single else CType(Kind.ARRAY, inner=item, length=max(block.count, 1))
             )
             start = f"{name} + 1" if self._exact and not block.count else name
-            self._pointers[block] = _Pointer(f"&{name}" if block.single else start, item)
+            self._pointers[block] = Pointer(f"&{name}" if block.single else start, item)
             self._step.setup.append(self._definition(block, kind, name, due))
         if block.fill and block.count:
             fill = literals.number(block.fill, CHAR, self._macros)
@@ -322,7 +283,7 @@ class _Draft:
                 f"a3c_fill({self._pointers[block].text}, {fill}, {block.count});"
             )
         self._declared.add(block)
-        self._step.variables.append(Variable(name, kind, due))
+        self._step.variables.append(Variable(name, kind, Due.NEVER if read_only else due))
         if block.single and item.kind is Kind.POINTER and not item.target.const:
             self._frees += [name] if kind is item else []
         return name
@@ -338,12 +299,12 @@ class _Draft:
         text = self._items(block, name, name, due)
         if text != "{0}" and not block.fill and block.count == len(contents) + text.startswith('"'):
             kind = replace(kind, length=None)
-        aligned = "A3C_ALIGNED " if block.item.is_byte and self._composer.aligns else ""
+        aligned = "A3C_ALIGNED " if block.item.is_byte and self._habits.needs_alignment else ""
         is_filled = block.fill and block.count
         return f"{aligned}{kind.declare(name)}{'' if is_filled else f' = {text}'};"
 
     def _allocate(self, block: Block, name: str, due: Due) -> None:
-        pointer = self._pointers[block] = _Pointer(name, block.item)
+        pointer = self._pointers[block] = Pointer(name, block.item)
         size = f"sizeof *{name}" if block.single else f"{block.count} * sizeof *{name}"
         size = str(block.count) if block.item.is_byte else size
         size += f" + {block.extra}" if block.extra else ""
@@ -362,7 +323,7 @@ class _Draft:
             for name, part, member in _members(value):
                 self._assign(f"{place}.{name}", part, member, name, due)
         elif isinstance(value, Array):
-            self._pointers[value] = _Pointer(place, value.item)
+            self._pointers[value] = Pointer(place, value.item)
             if not isinstance(contents := value.contents, bytes):
                 for at, item in enumerate(contents):
                     self._assign(f"{place}[{at}]", item, value.item, hint, due)
@@ -375,19 +336,19 @@ class _Draft:
                 f"A3C_SET({place}, {text});" if kind.const else f"{place} = {text};"
             )
 
-    def _into(self, link: Into) -> _Pointer:
+    def _into(self, link: Into) -> Pointer:
         base = link.base
         pointer = self._handle(base) if isinstance(base, Handle) else self._pointers[base]
         return pointer._replace(text=f"{pointer.text} + {link.offset}") if link.offset else pointer
 
-    def _handle(self, handle: Handle) -> _Pointer:
+    def _handle(self, handle: Handle) -> Pointer:
         how, position = handle.effect.how, handle.effect.argument
         if position is None:
             result = self.script.steps[handle.call].result
             assert result is not None
             if how is Leaves.VALUE:
-                return _Pointer(f"&{result.name}", result.type)
-            return _Pointer(result.name, result.type.target)
+                return Pointer(f"&{result.name}", result.type)
+            return Pointer(result.name, result.type.target)
         match given := self._plan.calls[handle.call].arguments[position]:
             case Handle():
                 pointer = self._handle(given)
@@ -395,25 +356,12 @@ class _Draft:
                 pointer = self._into(given)
             case objects.Expression():
                 parameter = self._callee(self._plan.calls[handle.call]).type.parameters[position]
-                pointer = _Pointer(given.text, parameter.type.target)
+                pointer = Pointer(given.text, parameter.type.target)
             case _:
                 pointer = self._pointers[given]
         if how is not Leaves.STORED:
             return pointer
-        return _Pointer(re.sub(r"^\*(.*)", r"\1[0]", pointer.object()), pointer.item.target)
-
-
-def _needs_alignment(start: CType, to: CType) -> bool:
-    if not start.is_address:
-        return False
-    if to.is_integer:
-        return start.target.is_byte or _is_void(start)
-    return start.target.is_byte and to.target.is_number and not to.target.is_byte
-
-
-def _sets_errno(code: Code, assignment: Node) -> bool:
-    place, value = assignment.lvalue, assignment.rvalue
-    return "__errno_location" in code.spelling(place) and code.value(value) != 0
+        return Pointer(re.sub(r"^\*(.*)", r"\1[0]", pointer.object()), pointer.item.target)
 
 
 def _members(value: Struct) -> Iterator[tuple[str, Object, CType]]:
@@ -448,18 +396,6 @@ def _is_zero(value: Object) -> bool:
     return isinstance(value, objects.Zero)
 
 
-def _is_void(pointer: CType) -> bool:
-    return pointer.target.kind is Kind.VOID
-
-
 def _is_flexible(kind: CType) -> bool:
     last = kind.body.members[-1].type if kind.kind is Kind.STRUCT and kind.body.members else UNKNOWN
     return last.kind is Kind.ARRAY and not last.length and not last.bound
-
-
-def _identity(kind: CType) -> tuple[object, ...]:
-    """Return what two spellings of one type have in common."""
-    words = {*kind.words.split()} - {"int"} - (set() if kind.is_byte else {"signed"})
-    inner = kind.inner and _identity(kind.inner)
-    length = kind.length if kind.kind is Kind.ARRAY else None
-    return kind.kind, words, kind.words.count("long"), kind.const, kind.body, length, inner

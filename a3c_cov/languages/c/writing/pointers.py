@@ -1,0 +1,38 @@
+"""Expressions that point to a test's objects, and the casts that they need."""
+
+from typing import NamedTuple
+
+from a3c_cov.languages.c.front.ctype import CType, Kind
+
+
+class Pointer(NamedTuple):
+    """An expression that points to an `item`."""
+
+    text: str
+    item: CType
+
+    def object(self) -> str:
+        """Return what it points to."""
+        return self.text[1:] if self.text.startswith("&") else f"*{self.text}"
+
+    def member(self, name: str) -> str:
+        """Return a member of what it points to."""
+        return f"{self.text[1:]}.{name}" if self.text.startswith("&") else f"{self.text}->{name}"
+
+    def given_to(self, place: CType) -> str:
+        """Return the expression, with a cast if the place's type needs one."""
+        wanted = place.target
+        fits = wanted.kind is Kind.VOID or _identity(wanted.unqualified()) == _identity(
+            self.item.unqualified()
+        )
+        if fits and (wanted.read_only or not self.item.read_only):
+            return self.text
+        return f"(void *)({self.text})" if " " in self.text else f"(void *){self.text}"
+
+
+def _identity(kind: CType) -> tuple[object, ...]:
+    """Return what two spellings of one type have in common."""
+    words = {*kind.words.split()} - {"int"} - (set() if kind.is_byte else {"signed"})
+    inner = kind.inner and _identity(kind.inner)
+    length = kind.length if kind.kind is Kind.ARRAY else None
+    return kind.kind, words, kind.words.count("long"), kind.const, kind.body, length, inner
