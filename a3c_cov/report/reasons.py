@@ -209,6 +209,8 @@ class Reasons:
         texts = [operand_text(operand, self._module.language) for operand in (left, right)]
         if site.kind in _RELATIONS:
             return ", which tested " + _RELATIONS[site.kind].format(*texts)
+        if site.kind is SiteKind.TRUTH and right:
+            return f", where {texts[0]} was compared with {texts[1]}"
         return f", where the value was {texts[0]}" if site.kind is SiteKind.TRUTH else ""
 
     def _named(self, goal: Goal) -> str:

@@ -57,7 +57,7 @@ def _of_predicate(layout: Layout, run: Run, place: int) -> Reading:
 
 
 def _of_loop(layout: Layout, run: Run, place: int) -> Reading:
-    """A loop that was left early is held up by the condition that went a new way in its last round."""
+    """A loop that was left early is held up by the condition that turned in its last round."""
     function = layout.functions[run.log[place][0] >> 1]
     for entry in run.log[place + 1 : place + MAX_ROUND]:
         site = entry[0] >> 1
