@@ -15,7 +15,7 @@ class Hyperparameters:
     #: GAE's lambda.
     trace: float = 0.6
     #: The weights of the other losses. That of the entropy is a share of the price of work.
-    entropy: float = 0.1
+    entropy: float = 0.08
     value: float = 0.5
     aim: float = 0.02
     learning_rate: float = 0.0007

@@ -14,12 +14,13 @@ from a3c_cov.search.archive import Archive, Entry, News
 from a3c_cov.search.callgraph import CallGraph
 from a3c_cov.search.lore import Lore
 from a3c_cov.search.payoff import Payoff
+from a3c_cov.search.slots import SlotHistory, SlotKind
 
 #: Burst lengths that a chooser picks from, as multiples of the current scale.
 LENGTHS = (1, 3, 9)
 MAX_BURST = 1024
 #: How many aims a chooser picks from.
-CANDIDATES = 6
+CANDIDATES = 10
 #: Work is counted in nominal microseconds. A burst should not take much more than this.
 _BURST_WORK = 15_000
 _DECISION_WORK = 300
@@ -67,6 +68,7 @@ class Effort:
     coverage: float = 0.0
     aims: list[Aim] = field(default_factory=list)
     payoff: Payoff = field(default_factory=Payoff)
+    histories: dict[tuple[str, SlotKind], SlotHistory] = field(default_factory=dict)
     version: int = 0
 
 

@@ -25,7 +25,7 @@ from a3c_cov.search.course import (
 )
 from a3c_cov.search.editor import Editor, Position
 from a3c_cov.search.edits.table import Move, changed_path
-from a3c_cov.search.measure import note_effect
+from a3c_cov.search.measure import note_effect, note_history
 from a3c_cov.search.obstacle import Obstacle
 from a3c_cov.search.reward import fall, found, reward
 from a3c_cov.search.rows import filled
@@ -187,7 +187,7 @@ class Episode:
         for index, trace in result.traces.items():
             entry = Entry.of(campaign.module, burst.variant(index), trace)
             runs[index] = entry, campaign.record(entry)
-        out.runs = list(runs.values())
+        out.runs, base, best = list(runs.values()), self.base, runs[result.best][0]
         gained = any(not self._own.isdisjoint(news.goals) for _, news in out.runs)
         gain = fall(before, self._best_distance())
         self._closer |= gain > 0.02 or (gained and not aim.route)
@@ -196,11 +196,10 @@ class Episode:
         aim.fruitless = 0 if paid else aim.fruitless + 1
         if move is not None:
             campaign.payoff.add(slot.kind, move, paid)
-            campaign.efforts[aim.function].payoff.add(slot.kind, move, paid)
+            note_history(campaign.efforts[aim.function], slot, move, base, best, paid)
         if aim.kind is AimKind.ROAM:
             self._roam([entry for entry, news in out.runs if news and not entry.rank[0]])
         elif not out.terminated:
-            best = runs[result.best][0]
             self._advance(best, slot, move, whole=best.test == burst.variant(result.best))
         self.fruitless = 0 if self.effect is Effect.BETTER else self.fruitless + 1
         return gain

@@ -1,14 +1,29 @@
-"""Learning from one edit how a slot moves the condition that is aimed at."""
+"""Learning from one edit what a slot does to the run, and to the condition that is aimed at."""
 
 import math
 
 from a3c_cov.core.values import Test, value_at
+from a3c_cov.search.archive import Entry
+from a3c_cov.search.campaign import Effort
 from a3c_cov.search.editor import Position
 from a3c_cov.search.edits.table import Move
 from a3c_cov.search.obstacle import Obstacle, is_number
-from a3c_cov.search.slots import Slot, SlotKind
+from a3c_cov.search.slots import Slot, SlotHistory, SlotKind
 
 _SIZED = (SlotKind.TEXT, SlotKind.BYTES, SlotKind.SEQ)
+
+
+def note_history(
+    effort: Effort, slot: Slot, move: Move, before: Entry | None, after: Entry, paid: bool
+) -> None:
+    """Update what a function knows of its inputs and edits, whatever the aim."""
+    effort.payoff.add(slot.kind, move, paid)
+    history = effort.histories.setdefault(slot.label, SlotHistory())
+    history.edits += 1
+    history.paid += paid
+    if before:
+        history.turned += after.trace.covered != before.trace.covered
+        history.spoiled += after.trace.status > before.trace.status
 
 
 def note_effect(

@@ -20,7 +20,7 @@ from a3c_cov.search.episode import Effect, Episode
 from a3c_cov.search.masks import action_mask
 from a3c_cov.search.obstacle import Obstacle, is_number, signed_log
 from a3c_cov.search.rows import SCALE
-from a3c_cov.search.slots import Slot, SlotKind, SlotMemory
+from a3c_cov.search.slots import Slot, SlotHistory, SlotKind, SlotMemory
 
 Floats: TypeAlias = NDArray[np.float32]
 #: Where to read a function's tree: `(function, name, node)`. With a name, at its uses that are
@@ -50,6 +50,7 @@ SLOT_FEATURES = (
     *("flows", "mentioned", "last_call", "own_call", "depth", "edited_last", "has_samples"),
     *("seen", "length_seen", "holds_seen", "same_class", "empty", "size", "first_member"),
     *("member_weight", "improved", "worsened", "inert", "lost", "has_slope", "bracketed", "tried"),
+    *("edits", "turned", "spoiled", "paid"),
 )
 #: Of each slot and move: how often it was tried for this aim, and how it has paid.
 PAIR_FEATURES = ("tried", "file_payoff", "function_payoff")
@@ -82,10 +83,10 @@ def observe(episode: Episode) -> Observation:
     site = obstacle.site
     function, node = (site.function, site.node) if site else (position.function, 0)
     mentioned = _names(site.text) if site else frozenset()
-    kinds = [slot.kind for slot in slots]
+    kinds, effort = [slot.kind for slot in slots], campaign.efforts[position.function]
     pairs = np.zeros((len(slots), len(Move), len(PAIR_FEATURES)), np.float32)
     pairs[:, :, 1] = campaign.payoff.scores[kinds]
-    pairs[:, :, 2] = campaign.efforts[position.function].payoff.scores[kinds]
+    pairs[:, :, 2] = effort.payoff.scores[kinds]
     rows, places, any_seen = [], [(function, "", node)], False
     for row, slot in enumerate(slots):
         memory = position.memories.get((slot.path, slot.type), _BLANK)
@@ -110,6 +111,7 @@ def observe(episode: Episode) -> Observation:
             memory.slope is not None,
             memory.beyond is not None,
             _soft(sum([count for _, count in tried])),
+            *_history_features(effort.histories.get(slot.label)),
         ))  # fmt: skip
     table = _SLOT_KINDS[kinds]
     table[:, len(SlotKind) :] = rows
@@ -213,6 +215,18 @@ def _value_features(campaign: Campaign, slot: Slot, obstacle: Obstacle) -> tuple
         alike = _class(value) in (_class(left), _class(right))
         return seen, length in (left, right), holds, alike, not length, _soft(length), 0, 0
     return 0, 0, 0, 0, not value, 0, 0, 0
+
+
+def _history_features(history: SlotHistory | None) -> tuple[float, ...]:
+    if history is None:
+        return 0, 0, 0, 0
+    edits = history.edits + 1
+    return (
+        _soft(history.edits),
+        history.turned / edits,
+        history.spoiled / edits,
+        history.paid / edits,
+    )
 
 
 def _holds(value: Value, operand: Operand) -> bool:

@@ -64,6 +64,11 @@ class Slot:
     #: One of those names flows into the condition aimed at.
     flows: bool = False
 
+    @property
+    def label(self) -> tuple[str, SlotKind]:
+        """What it has in common with the like slots of other tests."""
+        return self.name, self.kind
+
 
 @dataclass(slots=True)
 class SlotMemory:
@@ -81,6 +86,17 @@ class SlotMemory:
     slope: float | None = None
     #: A value at which that gap had the other sign.
     beyond: int | float | None = None
+
+
+@dataclass(slots=True)
+class SlotHistory:
+    """What editing an input has done for any aim of one function."""
+
+    edits: int = 0
+    #: The run took other branches, ended worse, or found something.
+    turned: int = 0
+    spoiled: int = 0
+    paid: int = 0
 
 
 def find_slots(
