@@ -70,7 +70,7 @@ class Island:
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # every node's address is the loopback's
             # Notice a dead node in a few seconds, not in half a minute.
             "RAY_health_check_period_ms": "1000",
-            "RAY_health_check_failure_threshold": "3",
+            "RAY_health_check_failure_threshold": "5",
         }
         enter = ["nsenter", f"--target={self._holder.pid}", "--user", "--net"]
         process = subprocess.Popen(

@@ -108,7 +108,7 @@ def test_train_replaces_the_actor_of_a_lost_node(island, head, tmp_path):
     command = ["-m", "a3c_cov.train", "src", "--time=600", "--from-scratch", "--no-mutation"]
     run = island.start([*command, f"--ray={ADDRESS}", "--record"], cwd=tmp_path)
     until(lambda: steps_of(tmp_path, 0) and steps_of(tmp_path, 1), run)
-    assert runs_a_target(node)
+    until(lambda: runs_a_target(node), run)
     kill(node)
     wait_for(run, "was lost")
     time.sleep(2.5)  # the last batch from before the loss
