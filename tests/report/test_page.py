@@ -17,7 +17,9 @@ def tab():
     chromium = shutil.which("chromium") or pytest.skip("needs the package chromium")
     with api.sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        yield browser.new_page()
+        page = browser.new_page()
+        page.set_default_timeout(120_000)  # for a busy machine
+        yield page
         browser.close()
 
 
