@@ -7,7 +7,7 @@ import time
 from typing import TYPE_CHECKING, TextIO
 
 from a3c_cov.report.result import Count, FileResult
-from a3c_cov.report.text import counted
+from a3c_cov.report.text import counted, printable
 from a3c_cov.run.job import Status
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ class Progress:
         """Print a line that stays."""
         if self._stream is not None:
             with contextlib.suppress(OSError):  # a closed pipe must not cost the tests
-                self._print(f"[{time.monotonic() - self._began:5.1f} s] {text}")
+                self._print(f"[{time.monotonic() - self._began:5.1f} s] {printable(text)}")
 
     def close(self) -> None:
         """Leave the stream to others."""
@@ -87,7 +87,7 @@ class _Live(Progress):
             console=Console(file=stream, highlight=False, markup=False, emoji=False),
             get_renderable=self._bars,
             transient=True,
-            refresh_per_second=8,
+            refresh_per_second=4,
             redirect_stdout=False,
         )
         self._live.start()
@@ -110,7 +110,9 @@ class _Live(Progress):
         clock = Text(f"[{time.monotonic() - self._began:5.1f} s]")
         for status in list(self._active.values())[:_MAX_ROWS]:
             bar = ProgressBar(status.goals or None, status.covered, width=16)
-            table.add_row(clock, Text(status.file), bar, Text(_in_words(status), no_wrap=True))
+            table.add_row(
+                clock, Text(printable(status.file)), bar, Text(_in_words(status), no_wrap=True)
+            )
         return table
 
 

@@ -16,10 +16,11 @@ from a3c_cov.search.nearby import boundary_entries
 from a3c_cov.suite.cases import arrange
 from a3c_cov.suite.findings import shrunk_findings
 from a3c_cov.suite.lab import Lab
+from a3c_cov.suite.lively import enliven
 from a3c_cov.suite.mutants import ROUNDS, Hunt, way_to
 from a3c_cov.suite.needs import Need, NeedKind, Needs
 from a3c_cov.suite.select import cover, prune
-from a3c_cov.suite.shrink import enliven, keeps_manner, shrink
+from a3c_cov.suite.shrink import keeps_manner, shrink
 
 #: Runs for each goal on the way to its bound, and for each test in shrinking it.
 _BOUNDARY_RUNS = 40

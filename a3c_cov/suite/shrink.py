@@ -9,7 +9,6 @@ from a3c_cov.core.trace import Status
 from a3c_cov.core.types import Type, Value
 from a3c_cov.core.values import Path, Test, children, replaced, type_at, value_at
 from a3c_cov.search.archive import Entry
-from a3c_cov.search.stored import fits
 from a3c_cov.suite.lab import Lab, price
 from a3c_cov.suite.simpler import cost, plainer_characters, simpler
 from a3c_cov.suite.variants import nodes
@@ -22,11 +21,6 @@ _FIRST_BATCH = 4
 _MAX_TIED = 4
 #: Pieces of one size that are cut from a sequence in vain before a smaller size is tried.
 _MAX_CUTS = 40
-#: No two arithmetic operators give the same result for the first two.
-_LIVELY = (10, 3, 7, 4)
-_ARITHMETIC = frozenset(
-    ("add", "sub", "mul", "div", "floordiv", "mod", "pow", "neg", "update", "call_math")
-) | {"bit_and", "bit_or", "bit_xor", "shift_left", "shift_right"}
 
 
 def keeps_manner(variant: Entry, entry: Entry) -> bool:
@@ -59,31 +53,6 @@ def shrink(lab: Lab, entry: Entry, serves: Callable[[Entry], bool], runs: int) -
         if shrinker.best is before or shrinker.spent():
             break
     return shrinker.best
-
-
-def enliven(lab: Lab, entry: Entry, serves: Callable[[Entry], bool]) -> Entry:
-    """Undo shrinking where it went too far: arithmetic on 0 and 1 shows little of a formula."""
-    last = len(entry.test) - 1
-    function = lab.module.functions[entry.test[last][0]]
-    if entry.trace.status is not Status.RETURNED or function.signature is None:
-        return entry
-    kinds, parents = function.tree.kinds, function.tree.parents
-    operands = {
-        index
-        for index, part in enumerate(function.signature.fields)
-        if any(kinds[parents[node]] in _ARITHMETIC for node in function.uses.get(part.name, ()))
-    }
-    numbers = [
-        (path, kind, value)
-        for path, kind, value in nodes(lab.module, entry.test)
-        if path[0] == last and isinstance(kind, types.Int | types.Float) and path[2] in operands
-    ]
-    for (path, kind, value), lively in zip(numbers, _LIVELY, strict=False):
-        if value in (0, 1) and fits(kind, new := type(value)(lively)):
-            runs = lab.run([replaced(entry.test, path, new)])
-            if runs and len(runs[0].test) > last and serves(runs[0]):
-                entry = runs[0]
-    return entry
 
 
 class _Shrinker:

@@ -229,6 +229,15 @@ def test_ctrl_c_writes_what_was_found_and_a_dead_worker_costs_one_file(project, 
     assert all(state.rpartition(") ")[2].startswith("Z") for state in states)
 
 
+def test_the_example_in_the_api_page_runs(project, capsys):
+    page = (Path(__file__).parents[2] / "docs/api.md").read_text()
+    project("src/odd.py", "def odd(n: int):\n    if n != n:\n        return 1\n    return 5 // n\n")
+    exec(page.split("```python")[1].split("```")[0], {})
+    total, uncovered, finding = capsys.readouterr().out.splitlines()
+    assert total.endswith("cover 50.0% of the branches")
+    assert (uncovered[:13], finding) == ("src/odd.py:2:", "exception: odd(0)")
+
+
 def test_generate_needs_no_tensorflow_and_the_package_alone_imports_nothing_heavy():
     script = (
         "import sys, a3c_cov.cli; assert 'numpy' not in sys.modules; "

@@ -22,7 +22,9 @@ TESTS = Path("generated_tests/test_shop.py")
 
 
 def run(**options):
-    result = generate_tests(Options("shop.py", executions=100, mutation=False, **options))
+    result = generate_tests(
+        Options("shop.py", executions=100, mutation=False, policy="rules", **options)
+    )
     return result.files[0] if result.files else result
 
 
@@ -68,7 +70,7 @@ def test_running_again_with_the_same_options_changes_nothing(project):
     project("shop.py", "def mix(a: int, b: int):\n    return a * 7 % 13 if a > b + 9 else b // 3\n")
     texts = []
     for _ in range(2):
-        generate_tests(Options("shop.py", executions=10))
+        generate_tests(Options("shop.py", executions=10, policy="rules"))
         texts.append(TESTS.read_text())
     assert texts[0] == texts[1]
 
@@ -102,7 +104,7 @@ def test_the_record_holds_in_another_checkout(project, monkeypatch):
     assert str(Path.cwd()) not in Path("generated_tests/.a3c_cov/shop.py.json").read_text()
     old = Path.cwd()
     monkeypatch.chdir(shutil.move(old, old.with_name("moved")))
-    result = generate_tests(Options("lib/other.py", executions=20, mutation=False))
+    result = generate_tests(Options("lib/other.py", executions=20, policy="rules"))
     assert not [note for note in result.notes if "gone" in note]
     assert str(old) not in Path("generated_tests/conftest.py").read_text()
 

@@ -93,13 +93,18 @@ def test_arithmetic_is_not_shown_on_zeros(bench):
     assert arguments(composed(bench, source)[2]) == [(10, 3, 0)]
 
 
+def test_a_function_with_one_path_is_not_shown_on_an_empty_string(bench):
+    source = "def shout(text: str) -> str:\n    return text.upper()\n"
+    assert arguments(composed(bench, source)[2]) == [("Ab cd",)]
+
+
 def test_a_test_is_added_where_the_simplest_input_lets_mutants_live(bench):
-    source = "def shout(text: str) -> str:\n    return text[1:] * 2\n"
-    assert arguments(composed(bench, source)[2]) == [("",)]
+    source = "def rest(items: list[int]) -> list[int]:\n    return items[1:] * 2\n"
+    assert arguments(composed(bench, source)[2]) == [((),)]
     _, _, suite = composed(bench, source, mutate=True)
     assert len(suite.killers) == len(suite.mutants) > 1
     assert set(suite.killers.values()) <= {case.test for case in suite.cases}
-    assert ("",) not in arguments(suite) and len(suite.cases) <= 2
+    assert ((),) not in arguments(suite) and len(suite.cases) <= 2
 
 
 def test_a_limit_inside_a_string_is_tested_on_both_sides(bench):
