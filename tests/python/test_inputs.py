@@ -83,11 +83,14 @@ def test_a_wrong_type_is_offered_only_where_a_branch_asks_for_it(load_source):
         def checked(n: int):
             if not isinstance(n, int):
                 return n.missing
+        def lenient(n: int):
+            return n + 1 if n is None else 0
     """)
     assert isinstance(loaded.function("plain").signature.fields[0].type, types.Int)
     archive = loaded.search(100)
     assert set(loaded.module.goals[1]) <= archive.covered.keys()
-    assert [entry.trace.cause for entry in archive.findings[1].values()] == [""]
+    for function in (1, 2):
+        assert [entry.trace.cause for entry in archive.findings[function].values()] == [""]
 
 
 def test_what_cannot_be_called_says_why(load_source):

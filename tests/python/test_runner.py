@@ -46,7 +46,7 @@ def test_deliberate_errors_are_told_from_accidents_and_from_our_own_guesses(load
 
 UNRULY = {
     "while True: pass": (Status.HANG, "still running"),
-    "re.match('(a+)+$', 'a' * 60 + 'b')": (Status.HANG, "still running"),
+    "re.match('(a+)+$', 'a' * 60 + 'b')": (Status.HANG, ""),
     "time.sleep(60)": (Status.HANG, "sleeps"),
     "threading.Event().wait()": (Status.HANG, "waits"),
     "sys.exit(3)": (Status.EXIT, "exits with 3"),

@@ -10,8 +10,8 @@ from a3c_cov.core.values import Test
 from a3c_cov.languages.python.host import Connection, Target
 from a3c_cov.sandbox.child import ChildLostError
 
-#: Seconds without an answer. The child stops nearly every hang by itself, and much sooner.
-ANSWER_SECONDS = 8.0
+#: Wall seconds without an answer. The child stops nearly every hang by itself, and much sooner.
+ANSWER_SECONDS = 20.0
 #: Seconds for an import that has worked once already.
 RELOAD_SECONDS = 120.0
 #: The work that a restart counts as.

@@ -17,7 +17,7 @@ A spec is a dict in a table, and names others by their index. Its `form` is one 
 | `ref` | `kind` | as `core.types.Ref` |
 
 Any spec may have `samples`. One is `guessed` if the types of its parts were not stated, and a
-`choice` is `wrong` if its values are of the wrong type on purpose. A record that is a `statement`
+spec is `wrong` if its values are of the wrong type on purpose. A record that is a `statement`
 has no result, one that is `positional` is a tuple or list, and `of` names the class that a record
 or call makes. A `whole` union is never merged into another. A signature may have a `precondition`.
 

@@ -23,7 +23,7 @@ class Anatomy:
         #: Its methods by name.
         self.methods: dict[str, Scope] = {}
         #: Each instance attribute, and whether it starts as a constant that no method changes.
-        self.fields = dict.fromkeys(annotations(kind), False)
+        self.fields = dict.fromkeys(declared(kind), False)
         #: The methods, besides its constructor, that change an attribute.
         self.changers: list[str] = []
         for base in filter(project.holds, kind.__mro__):
@@ -75,7 +75,7 @@ def _only_refuses(scope: Scope) -> bool:
     return error is not None and outline.last_name(error) == "NotImplementedError"
 
 
-def annotations(kind: type) -> dict[str, Any]:
+def declared(kind: type) -> dict[str, Any]:
     """Return the annotations of a class and its bases."""
     found = (vars(base).get("__annotations__") for base in kind.__mro__[::-1])
     return {name: hint for each in found if isinstance(each, dict) for name, hint in each.items()}
@@ -87,7 +87,7 @@ def abstract(kind: type) -> tuple[str, ...]:
         return ()
     names = set(getattr(kind, "__abstractmethods__", ()))
     if vars(kind).get("_is_protocol"):
-        names.update(annotations(kind))
+        names.update(declared(kind))
         names.update(
             k for k, x in vars(kind).items() if inspect.isfunction(x) or type(x) is property
         )

@@ -69,7 +69,7 @@ class Catalogue:
         self._shapes.given = Given(table, project, self._signatures).makers(*given)
         self._classes = Classes(table, project, self._shapes, self._signatures)
         stock.zones = lambda: self._classes.earlier(datetime.tzinfo)
-        self._forms = Forms(table, project, self._shapes, self._signatures, self._classes)
+        self._forms = Forms(table, project, self._signatures, self._classes)
         self.entries: list[Entry] = []
         self._closures: dict[int, list[str]] = {}
         for definition in target.definitions:

@@ -7,11 +7,11 @@ import enum
 import functools
 import inspect
 from collections import deque
-from typing import Any, NamedTuple
+from typing import Any, Callable, NamedTuple
 
 from .. import outline, specs
 from ..symbols import MISSING, member
-from .anatomy import Anatomy, abstract, annotations, is_data, subclass_source
+from .anatomy import Anatomy, abstract, declared, is_data, subclass_source
 from .guessing import attributes
 from .scopes import Project, Scope
 from .shapes import Shapes
@@ -56,7 +56,9 @@ class Classes:
         self._reserved: dict[type, int | None] = {}
         self._waiting: deque[tuple[type, int]] = deque()
         self._constructors: dict[Concrete, int] = {}
-        self.anatomy = functools.cache(functools.partial(Anatomy, project=project))
+        self.anatomy: Callable[[type], Anatomy] = functools.cache(
+            functools.partial(Anatomy, project=project)
+        )
         named = [x for x in self._symbols.values() if isinstance(x, type) and project.holds(x)]
         imported = [kind for kind in dict.fromkeys(named) if kind not in self.own]
         #: The classes that a test may make and call methods on.
@@ -220,14 +222,12 @@ class Classes:
     def _answer(self, kind: type, name: str) -> int:
         """Return the spec of what an abstract method gives."""
         method = member(kind, name)
-        declared = getattr(getattr(method, "fget", method), "__annotations__", {}).get(
-            "return", Any
-        )
+        hint = getattr(getattr(method, "fget", method), "__annotations__", {}).get("return", Any)
         if method is MISSING:
-            declared = annotations(kind)[name]
+            hint = declared(kind)[name]
         uses = [self._project.field(kind, name), self._project.field(None, name)]
         evidence = Evidence(uses) if is_data(kind, name) else Evidence(uses).part("()")
-        return self._shapes.of(self._project.hint(declared, kind.__module__), evidence, depth=1)
+        return self._shapes.of(self._project.hint(hint, kind.__module__), evidence, depth=1)
 
     def _inherited_parts(self, kind: type) -> list[Part]:
         """Return the argument of a class that is made as its built-in base is."""

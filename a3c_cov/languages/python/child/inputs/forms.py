@@ -11,9 +11,9 @@ from .. import outline, specs
 from ..objects import CLOSURE
 from ..outline import Definition
 from ..symbols import MISSING, member
+from .callables import errors
 from .classes import Classes, Concrete
 from .scopes import Kind, Project, Scope
-from .shapes import Shapes
 from .signatures import Signatures
 from .table import Table
 from .uses import Evidence
@@ -72,14 +72,12 @@ class Forms:
         self,
         table: Table,
         project: Project,
-        shapes: Shapes,
         signatures: Signatures,
         classes: Classes,
     ) -> None:
         self._table = table
         self._project = project
         self._target = project.target
-        self._shapes = shapes
         self._signatures = signatures
         self._classes = classes
 
@@ -146,8 +144,10 @@ class Forms:
             compared = [x.live for each in evidence for x in each.models]
             tested = [x for each in evidence for x in each.tested]
             bases = [x for each in evidence for v in each.votes for x in getattr(v, "__args__", ())]
-            errors = self._shapes.errors([ValueError, *tested, *compared, *bases, KeyError])
-            error = table.choice(["None", *dict.fromkeys(errors)])
+            raised = errors(
+                [ValueError, *tested, *compared, *bases, KeyError], self._target.symbols
+            )
+            error = table.choice(["None", *dict.fromkeys(raised)])
             return Form("operator", self.record(_EXITS[name], ["self", "error"], [receiver, error]))
         if name in _NAMED_BY_TEXT and given:
             given[0].use.vote(str, 4.0)

@@ -207,7 +207,7 @@ class Project:
 def note_default(use: Use, default: Use) -> None:
     """Note what a parameter's default shows."""
     if default.exact and default.values[0] is None:
-        use.marks.add("nullable")
+        use.marks.add("defaults to None")
     elif default.live is MISSING or type(default.live).__name__ != "_HAS_DEFAULT_FACTORY_CLASS":
         default.flow(use)
         for hint in default.votes:

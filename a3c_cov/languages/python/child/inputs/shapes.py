@@ -13,23 +13,22 @@ from .. import formats, specs
 from ..distance import operand
 from ..source import is_name, literal, snake_case
 from ..symbols import MISSING, Symbols
+from .callables import errors, function
 from .containers import container, is_container
 from .guessing import Duck, guess
 from .library import Library
 from .scopes import Project
 from .table import Table, Weighted
-from .uses import KEYED, PARSED, RESULT, SCALARS, Evidence
+from .uses import KEYED, PARSED, SCALARS, Evidence
 
 #: How deep annotated and guessed containers nest.
 MAX_DEPTH, MAX_GUESSED_DEPTH = 5, 3
 MAX_ATTRIBUTES = 16
 
+NoneType = type(None)
+
 _WRAPPERS = ("Annotated", "Final", "ClassVar", "Required", "NotRequired", "ReadOnly")
 _UNHASHABLE = (list, dict, set, Duck)
-_STOCK_FUNCTIONS = {
-    1: {"lambda x: x": Any, "lambda x: not x": bool, "lambda x: x + x": Any, "str": str},
-    2: {"lambda x, y: x + y": Any, "lambda x, y: x < y": bool, "lambda x, y: x - y": Any},
-}
 _KEYS = ("a", "b", "c")
 _WRONG = ("None", "0", '"a"', "1.5", "[]", "{}", "object()")
 
@@ -62,51 +61,54 @@ class Shapes:
         return self._made[key][0]
 
     def _members(self, hint: Any, evidence: Evidence, hashable: bool, depth: int) -> list[Weighted]:
-        table, marks = self._table, evidence.marks
-        hints = dict.fromkeys(self._alternatives(hint), 1.0)
+        table = self._table
+        hints = {x: 0.4 if x is NoneType else 1.0 for x in self._alternatives(hint)}
         stated = Any not in hints
         if not stated:
             self.guesses += 1
             del hints[Any]
             hints.update(self._guessed(evidence, hashable, depth))
+        if any("defaults to None" in use.marks for use in evidence.roots):
+            hints.setdefault(NoneType, 0.1)
         known = [typing.get_origin(each) or each for each in hints]
-        for kind in evidence.tested if depth < MAX_GUESSED_DEPTH else ():
-            if (
-                isinstance(kind, type)
-                and kind is not object
-                and not (hashable and kind in _UNHASHABLE)
-            ):
-                least = 0.0 if stated and kind in known else 0.25 if stated else 0.6
-                if least:
-                    hints[kind] = max(hints.get(kind, 0.0), least)
-        if "nullable" in marks and type(None) not in hints:
-            hints[type(None)] = 0.1
+        asked = _asked_for(evidence, hashable) if depth < MAX_GUESSED_DEPTH else {}
+        for kind, weight in asked.items():
+            if not (stated and kind in known):
+                hints[kind] = max(hints.get(kind, 0.0), weight / 2 if stated else weight)
         members = []
         for each, weight in hints.items():
             if (index := self._spec(each, evidence, depth)) is not None:
-                members.append((index, weight * (0.4 if stated and each is type(None) else 1)))
-        if all(index == table.none for index, _ in members) and hint not in (None, type(None)):
+                wrong = stated and each in asked and each not in known
+                members.append((table.record("$0", index, wrong=True) if wrong else index, weight))
+        if all(index == table.none for index, _ in members) and hint not in (None, NoneType):
             fallback = self.of(Any, evidence, hashable, depth) if stated else table.integer()
             members.append((fallback, 1.0))
-        keyed = hashable or "indexes" in marks or evidence.names[:1] in (["k"], ["key"])
-        if keyed and not stated and str in hints and int in hints:
-            members.append((table.constants(_KEYS), 1.5))  # so that keys often meet again
-        members += self._compared(evidence)
+        if not stated:
+            members += self._literals(evidence, known, hashable)
+        return members + self._compared(evidence) + self._oddities(evidence, hashable, depth)
+
+    def _literals(self, evidence: Evidence, known: list[Any], hashable: bool) -> list[Weighted]:
+        """A few keys, so that they often meet again, and the "auto" that may stand for a number."""
+        keyed = hashable or "indexes" in evidence.marks or evidence.names[:1] in (["k"], ["key"])
+        members = [(self._table.constants(_KEYS), 1.5)] if keyed and {str, int} <= {*known} else []
+        compared = [peer.values[0] for use in evidence.reached for peer in use.peers if peer.exact]
+        if odd := [x for x in compared if type(x) in (str, bool) and type(x) not in known]:
+            members.append((self._table.constants(list(dict.fromkeys(odd))), 0.1))
+        return members
+
+    def _oddities(self, evidence: Evidence, hashable: bool, depth: int) -> list[Weighted]:
+        """Values that pass a test for an attribute, and values that fail every test of a type."""
+        members = []
+        content = functools.partial(self.of, Any, Evidence(), depth=depth + 1)
         for name in evidence.tested if depth < MAX_GUESSED_DEPTH else ():
-            content = functools.partial(self.of, Any, evidence.items(), depth=depth + 1)
             if isinstance(name, str) and (index := self._library.with_attribute(name, content)):
                 members.append((index, 0.5))
-        peers = [peer for use in evidence.reached for peer in use.peers if peer.exact]
-        odd = [
-            x.values[0]
-            for x in peers
-            if type(x.values[0]) in (str, bool) and type(x.values[0]) not in known
-        ]
-        if odd and not stated:  # such as the "auto" that may stand in place of a number
-            members.append((table.constants(list(dict.fromkeys(odd))), 0.1))
-        swallowed = {TypeError, AttributeError, Exception} & set(evidence.handled)
-        if "checked" in marks or swallowed:
-            members.append((table.choice(_WRONG[: 4 if hashable else None], wrong=True), 0.08))
+        if "checked" in evidence.marks or {TypeError, AttributeError, Exception} & {
+            *evidence.handled
+        }:
+            members.append(
+                (self._table.choice(_WRONG[: 4 if hashable else None], wrong=True), 0.08)
+            )
         return members
 
     def _alternatives(self, hint: Any, depth: int = 0) -> list[Any]:
@@ -132,7 +134,7 @@ class Shapes:
         if inner and depth < MAX_DEPTH:
             return [each for part in inner for each in self._alternatives(part, depth + 1)]
         if hint is None:
-            return [type(None)]
+            return [NoneType]
         if name == "Literal" or getattr(hint, "_name", "") == "LiteralString":
             return [hint if name else str]
         usable = isinstance(origin or hint, type) and hint not in (object, abc.Hashable)
@@ -180,7 +182,7 @@ class Shapes:
             evidence = Evidence()
         if not isinstance(kind, type):
             return self._named(hints)
-        if kind is type(None):
+        if kind is NoneType:
             return table.none
         if kind in SCALARS:
             return self._scalar(kind, evidence, inner)
@@ -197,7 +199,10 @@ class Shapes:
         if is_container(kind):
             return container(table, kind, hints, evidence, inner)
         if kind is abc.Callable or kind.__name__ in ("function", "method"):
-            return self._function(hints, evidence, inner)
+            free = Any in self._alternatives(hints[-1] if hints else Any)
+            return function(
+                table, hints, free, evidence, inner, errors(evidence.handled, self._symbols)
+            )
         if kind in (abc.Awaitable, abc.Coroutine):
             return table.record("${:ready}($0)", inner(hints[-1] if hints else Any, Evidence()))
         if issubclass(kind, dict) and hasattr(kind, "__total__"):
@@ -273,45 +278,6 @@ class Shapes:
         templates = list(filter(None, named))
         return self._table.choice(templates, [named[x] for x in templates]) if templates else None
 
-    def _function(self, hints: tuple[Any, ...], evidence: Evidence, inner: Any) -> int:
-        table, results = self._table, evidence.part(RESULT)
-        returns = hints[-1] if hints else Any
-        arity = len(hints[0]) if hints and isinstance(hints[0], list) else evidence.first("arity")
-        waits = typing.get_origin(returns) in (abc.Awaitable, abc.Coroutine)
-        if waits:
-            returns = (Any, *typing.get_args(returns))[-1]
-        result = inner(returns, results)
-        parameters = {0: "", 1: " x", 2: " x, y"}.get(
-            -1 if arity is None else arity, " *args, **kwargs"
-        )
-        members = [(table.record("${:Stub}($0)", result), 0.6)]
-        members.append((table.record(f"lambda{parameters}: $0", result), 0.4))
-        open_ended = Any in self._alternatives(returns)
-        stock = [
-            template
-            for template, gives in _STOCK_FUNCTIONS.get(1 if arity is None else arity, {}).items()
-            if open_ended
-            or returns is gives
-            or (gives is Any and hints[0] == [returns] * (arity or 0))
-        ]
-        if stock:
-            members.append((table.choice(stock), 1.0))
-        answers = [(result, 1.0)]
-        if errors := self.errors(evidence.handled):
-            answers.append((table.choice(errors), 1.0))
-        answer = table.union(answers)
-        members.append(
-            (table.record("${:Stub}($0, $1, $2)", *[answer] * 3), 0.8 if errors else 0.25)
-        )
-        function = table.union(members)
-        waits = waits or "awaited" in results.marks
-        return table.record("${:asynchronous}($0)", function) if waits else function
-
-    def errors(self, kinds: abc.Iterable[Any]) -> list[str]:
-        """Return a template for an instance of each class of exception."""
-        usable = [x for x in kinds if isinstance(x, type) and issubclass(x, Exception)]
-        return [f'{name}("failed")' for name in map(self._symbols.of, usable) if name]
-
     def _typed_dict(self, kind: Any, evidence: Evidence, inner: Any) -> int:
         parts = []
         for name, annotation in kind.__annotations__.items():
@@ -335,6 +301,13 @@ class Shapes:
             parts=parts,
             passing=[specs.KEYWORD] * len(parts),
         )
+
+
+def _asked_for(evidence: Evidence, hashable: bool) -> dict[type, float]:
+    """Return the classes that the code tests a value for."""
+    kinds = [x for x in evidence.tested if isinstance(x, type) and x is not object]
+    asked = {kind: 0.6 for kind in kinds if not (hashable and kind in _UNHASHABLE)}
+    return {**asked, NoneType: 0.15} if "nullable" in evidence.marks else asked
 
 
 def _is_hashable(hint: Any) -> bool:
