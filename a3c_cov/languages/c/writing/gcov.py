@@ -9,12 +9,16 @@ from pathlib import Path
 
 from a3c_cov.core.language import Written
 from a3c_cov.core.program import Module
-from a3c_cov.languages.c.build.compiler import is_clang, run_compiler
+from a3c_cov.languages.c.build.compiler import identity, is_clang, run_compiler
+
+#: Every test's process writes all the counters, so the tests themselves get none.
+FLAGS = ("--coverage", "-fprofile-exclude-files=^test_")
 
 
 def gcov_for(compiler: tuple[str, ...]) -> str | None:
-    """Return the gcov that belongs to a compiler, if that is gcc and it is installed."""
-    if is_clang(compiler):
+    """Return the gcov that belongs to a compiler, if that is gcc 9 or later and it is installed."""
+    version = re.search(r"\) (\d+)\.", identity(compiler))
+    if is_clang(compiler) or not version or int(version[1]) < 9:
         return None
     name, found = re.subn(r"g?cc(?=(-[\d.]+)?$)", "gcov", compiler[-1])
     return shutil.which(name if found else "gcov")
@@ -29,7 +33,7 @@ def forget_counts(folder: Path) -> None:
 def measure(
     gcov: str, folder: Path, stem: str, module: Module, source: Path, into: Written
 ) -> None:
-    """Fill in the coverage of the object `stem`, unless this gcov cannot report it as JSON."""
+    """Fill in the coverage of the object `stem`."""
     counts = [path.name for path in folder.glob(f"*{stem}.gcda")]
     run_compiler([gcov, "--json-format", "--branch-probabilities", *counts], folder, math.inf)
     listed = {each.name: index for index, each in enumerate(module.functions) if each.listed}

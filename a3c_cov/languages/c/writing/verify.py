@@ -12,7 +12,6 @@ from a3c_cov.languages.c.writing.checks import Check
 from a3c_cov.languages.c.writing.layout import Draft, Listing
 from a3c_cov.languages.c.writing.workshop import BuildError, Flavour, Workshop
 
-_RUN_SECONDS = 120.0
 _MAX_ROUNDS = 6
 
 
@@ -53,7 +52,7 @@ class Verifier:
             listing = layout.file_of(self._target, self._drafts)
             gcov.forget_counts(folder)
             if self._drafts and self._attempt(
-                Flavour(compiler), listing, ["--coverage"] * bool(meter)
+                Flavour(compiler), listing, list(gcov.FLAGS) if meter else []
             ):
                 if meter:
                     source = self._target.recipe.source.path
@@ -82,9 +81,12 @@ class Verifier:
             if not self._mend(listing, error.lines_in(name), str(error), flavour):
                 raise
             return False
-        finished = self._shop.run([program], _RUN_SECONDS)
+        finished = self._shop.run_tests([program], len(self._drafts))
         if finished.status == 0:
             return True
+        if finished.status is None:
+            for index in list(self._drafts):
+                self._drop(index, "the tests of this file did not finish")
         failed = re.findall(rf"{re.escape(name)}:(\d+): ", finished.output)
         self._mend(listing, set(map(int, failed)), "", flavour)
         indices = {draft.name: index for index, draft in self._drafts.items()}

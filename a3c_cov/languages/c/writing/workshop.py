@@ -28,6 +28,8 @@ _ENVIRONMENT = {
     "GCOV_PREFIX": "",
     "GCOV_PREFIX_STRIP": "0",
 }
+#: Far more than a busy machine needs.
+_SECONDS, _SECONDS_PER_TEST = 120.0, 0.5
 _OWN_FLAGS = ("-c", "-O0", "-w", "-fPIE", "-fno-stack-protector", "-U_FORTIFY_SOURCE")
 
 
@@ -122,6 +124,10 @@ class Workshop:
         """Run a test program. It forks, to give each test a process."""
         limits = Confinement(self.folder, memory=0, may_spawn=True, environment=_ENVIRONMENT)
         return process.run(command, limits, seconds)
+
+    def run_tests(self, command: Sequence[str], tests: int) -> Finished:
+        """Run a program that limits the time of each test itself."""
+        return self.run(command, _SECONDS + _SECONDS_PER_TEST * tests)
 
     def close(self) -> None:
         """Remove the folder."""

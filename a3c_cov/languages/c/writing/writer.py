@@ -25,7 +25,6 @@ from a3c_cov.languages.c.writing.verify import Verifier, other_compiler
 from a3c_cov.languages.c.writing.workshop import BuildError, Flavour, Workshop
 
 _SANITIZERS = ("-O0", "-fsanitize=address,undefined,float-cast-overflow")
-_OBSERVING_SECONDS = 300.0
 _OPTIMISED_ATTEMPTS = 3
 #: What each step costs, in plain builds and runs of the file.
 _SANITIZED_COST, _OPTIMISED_COST, _FINAL_COST = 3.0, 1.8, 1.2
@@ -191,7 +190,7 @@ class Writer:
         )
         written.dropped |= observer.rejected
         report.write_bytes(b"")
-        shop.run([observer.path, str(report)], _OBSERVING_SECONDS)
+        shop.run_tests([observer.path, str(report)], len(scripts))
         return read_observations(os.fsdecode(report.read_bytes()), observer.types)
 
     def _settle_names(self, drafts: Mapping[int, Draft], cases: Sequence[Case]) -> None:
