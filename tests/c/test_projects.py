@@ -98,6 +98,13 @@ def test_what_cannot_be_read_costs_one_function(load):
     assert "subject.c:2: cannot read" in bench.function("nested").skip_reason
 
 
+def test_what_is_nested_too_deeply_costs_one_function(load):
+    deep = "(" * 1500 + "x" + ")" * 1500
+    bench = load(f"int fine(int x) {{ return x; }}\nint deep(int x) {{ return {deep}; }}\n")
+    assert bench.function("deep").skip_reason.endswith("subject.c:2: nested too deeply")
+    assert bench.run("fine", 1).status is Status.RETURNED
+
+
 def test_unwanted_functions_have_no_sites(load):
     source = "int a(int x) { return x ? 1 : 2; }\nint b(int x) { return x ? a(x) : 3; }\n"
     bench = load(source, wanted=lambda name: name == "b")

@@ -8,6 +8,7 @@ from a3c_cov.core.program import Function, Module
 from a3c_cov.core.types import Record
 from a3c_cov.languages.c.front.scope import Symbol
 from a3c_cov.languages.c.front.tokens import Edits
+from a3c_cov.languages.c.front.unit import Definition
 from a3c_cov.languages.c.inputs.objects import Leaves
 from a3c_cov.languages.c.inputs.signatures import (
     Signature,
@@ -54,7 +55,7 @@ class Outline:
             function.listed = name in unit.own_functions and wanted(name)
             function.skip_reason = unprobed.get(name)
             if name in unit.own_functions and not function.skip_reason:
-                self._probe(function, index)
+                self._read(function, index)
             function.skip_reason = function.skip_reason or uncalled.get(name)
             self.signatures.append(None if function.skip_reason else self._sign(function))
             functions.append(function)
@@ -67,12 +68,19 @@ class Outline:
         ]
         self.module = Module(path, "c", functions, self.table.sites, self.table.decisions)
 
-    def _probe(self, function: Function, index: int) -> None:
+    def _read(self, function: Function, index: int) -> None:
+        name, unit, mark = function.name, self._survey.unit, self.table.mark()
+        try:
+            if definition := unit.definition(name):
+                self._probe(function, index, definition)
+        except RecursionError:
+            self.table.rewind(mark)
+            unit.give_up(name)
+        if not unit.definition(name):
+            function.skip_reason = unit.errors.get(name, f"line {function.line}: cannot be read")
+
+    def _probe(self, function: Function, index: int, definition: Definition) -> None:
         name, unit = function.name, self._survey.unit
-        place = f"{unit.tokens.origin(len(unit.tokens.texts) - 1).file}:{function.line}"
-        if not (definition := unit.definition(name)):
-            function.skip_reason = unit.errors.get(name, f"{place}: cannot be read")
-            return
         code, body = definition.code, definition.node.body
         function.last_line = unit.tokens.origin(unit.tokens.partner[code.parsed.token(body)]).line
         touches, written = self._survey.closure(name), self._survey.whole.writes
@@ -87,13 +95,7 @@ class Outline:
         )
         if not function.listed:
             return
-        mark = self.table.mark()
-        try:
-            probes = FunctionProbes(definition, index, self.table, self._wording)
-        except RecursionError:
-            self.table.rewind(mark)
-            function.skip_reason = f"{place}: nested too deeply"
-            return
+        probes = FunctionProbes(definition, index, self.table, self._wording)
         self._flows[name] = probes.flows
         self.edits.update(probes.edits)
         function.tree = probes.tree.tree

@@ -150,6 +150,12 @@ class Unit(Scope):
             self._definitions[name] = self._read_function(name)
         return self._definitions[name]
 
+    def give_up(self, name: str) -> None:
+        """Treat a function as unreadable, since following it has run out of stack."""
+        origin = self.tokens.origin(self._declaring[name][-1].span[0])
+        self.errors[name] = f"{origin.file}:{origin.line}: nested too deeply"
+        self._definitions[name] = None
+
     def _read_function(self, name: str) -> Definition | None:
         item = next((each for each in self._declaring.get(name, ()) if each.body is not None), None)
         if item is None or self.tokens.origin(item.span[1]).system:
@@ -161,8 +167,7 @@ class Unit(Scope):
         except UnreadableError as error:
             self.errors[name] = str(error)
         except RecursionError:
-            origin = self.tokens.origin(item.span[0])
-            self.errors[name] = f"{origin.file}:{origin.line}: nested too deeply"
+            self.give_up(name)
         else:
             return Definition(symbol, code, code.parsed.nodes[-1])
         return None

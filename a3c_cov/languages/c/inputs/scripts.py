@@ -101,4 +101,5 @@ class Scripts:
         if output.limit is None:
             return single(spot, item)
         several = None if kind.target.is_byte else item
-        return arrays.measured(spot.placing(), several, Facts(), arrays.GUESSED_BYTES)
+        placing = arrays.padded(spot.placing(), Facts())  # so that it leaves nothing unset
+        return arrays.measured(placing, several, Facts(), arrays.GUESSED_BYTES)

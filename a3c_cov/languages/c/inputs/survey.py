@@ -62,7 +62,10 @@ class Survey:
             queue, self._queue = self._queue, {}
             for name in queue:
                 if name not in self.direct and (definition := unit.definition(name)):
-                    self.direct[name] = _Reader(self, definition).touches
+                    try:
+                        self.direct[name] = _Reader(self, definition).touches
+                    except RecursionError:
+                        unit.give_up(name)
         self.whole = Touches()
         for touches in self.direct.values():
             self.whole.add(touches)
