@@ -308,8 +308,9 @@ def _swapped(rng: Random, text: str, seen: Operand, wanted: Operand) -> Strings:
     elif is_number(seen) and is_number(wanted):
         for found in list(_NUMBER.finditer(text))[:12]:
             if float(found[0]) in (seen, -seen):
-                digits = str(_short(wanted)).zfill(len(found[0]) * found[0].startswith("0"))
-                yield text[: found.start()] + digits + text[found.end() :]
+                start = found.start() + (found[0][0] == "-" and seen >= 0)  # a hyphen, not a sign
+                digits = str(_short(wanted)).zfill((found.end() - start) * (text[start] == "0"))
+                yield text[:start] + digits + text[found.end() :]
         if isinstance(seen, int) and isinstance(wanted, int):
             if -128 <= wanted < 256 and -128 <= seen < 256:
                 yield from _at_each(rng, text, chr(seen % 256) if seen else "", chr(wanted % 256))

@@ -107,6 +107,8 @@ def _from_parts(evidence: Evidence) -> dict[Any, float]:
         votes[dict] = 0.2
     if _are_characters(items):
         votes[str] = 1.0
+    elif "__iter__" in evidence.needs:
+        votes[list] = 0.4
     if evidence.first("size") or (evidence.keys(AT) and not evidence.part(EACH, ITEM).roots):
         votes[tuple] = 0.5
     if {"days", "seconds", "total_seconds"} & {*evidence.part("-").needs}:
