@@ -13,7 +13,7 @@ from a3c_cov.policy.weights import Weights
 from a3c_cov.search.actions import Action, Edit, Row
 from a3c_cov.search.aims import Aim
 from a3c_cov.search.campaign import Campaign
-from a3c_cov.search.choosers import sample
+from a3c_cov.search.choosers import long_shot, sample
 from a3c_cov.search.edits.table import Move
 from a3c_cov.search.episode import Episode
 from a3c_cov.search.observe import (
@@ -95,6 +95,8 @@ class Actor:
             decision.anchors = anchors(episode)
             mean, spread = network.gaussian(NUMPY, heads.row, decision.anchors)
             return Row((mean + np.exp(spread) * [rng.gauss() for _ in mean]).tolist())
+        if edit := long_shot(episode, decision.seen.mask):
+            return edit
         slot, move = divmod(sample(decision.logits(), rng), len(Move))
         if slot == len(decision.seen.slots):
             return None

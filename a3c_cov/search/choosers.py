@@ -14,6 +14,9 @@ from a3c_cov.search.episode import Episode
 from a3c_cov.search.lore import below, pick
 from a3c_cov.search.masks import action_mask
 
+#: The share of long shots nears this, and is half of it after so many fruitless executions.
+_LONG_SHOTS, _RESISTANCE = 0.4, 600
+
 
 class Chooser(Protocol):
     """Steers one worker. Its randomness comes from the generators that it is handed."""
@@ -34,9 +37,8 @@ class UniformChooser:
 
     def act(self, episode: Episode) -> Action:
         """Choose any edit."""
-        allowed = np.flatnonzero(action_mask(episode))
-        slot, move = divmod(int(allowed[below(episode.rng, len(allowed))]), len(Move))
-        return Edit(slot, Move(move), below(episode.rng, len(LENGTHS)))
+        slot, move = _any_edit(action_mask(episode), episode.rng)
+        return Edit(slot, move, below(episode.rng, len(LENGTHS)))
 
 
 class RandomChooser(UniformChooser):
@@ -45,6 +47,24 @@ class RandomChooser(UniformChooser):
     def act(self, episode: Episode) -> Action:
         """Start afresh."""
         return Edit(0, Move.RESTART, 1)
+
+
+def long_shot(episode: Episode, mask: NDArray[np.bool_]) -> Edit | None:
+    """Now and then return any edit: the more often, the longer the aim has resisted.
+
+    A chooser that knows what usually works would otherwise never try what seldom does.
+    """
+    aim, rng = episode.aim, episode.rng
+    resisted = aim.fruitless * episode.campaign.scale(aim.function)
+    if rng.random() * (resisted + _RESISTANCE) < _LONG_SHOTS * resisted:
+        return Edit(*_any_edit(mask, rng))
+    return None
+
+
+def _any_edit(mask: NDArray[np.bool_], rng: Random) -> tuple[int, Move]:
+    allowed = np.flatnonzero(mask)
+    slot, move = divmod(int(allowed[below(rng, len(allowed))]), len(Move))
+    return slot, Move(move)
 
 
 def sample(logits: NDArray[Any], rng: Random) -> int:

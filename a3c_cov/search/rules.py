@@ -13,7 +13,7 @@ import numpy as np
 from a3c_cov.search.actions import Action, Edit
 from a3c_cov.search.aims import Aim, AimKind
 from a3c_cov.search.campaign import Campaign
-from a3c_cov.search.choosers import sample
+from a3c_cov.search.choosers import long_shot, sample
 from a3c_cov.search.edits.table import Move
 from a3c_cov.search.episode import Episode
 from a3c_cov.search.observe import SLOT_FEATURES, STATE_FEATURES, Floats, Observation, observe
@@ -27,7 +27,7 @@ _SLOT_RULES = {
     "is_flag": {"SWITCH": 2.0},
     "is_text": {"OPERAND": 1.5, "FRESH PATTERN": 1.0, "CONSTANT TOKEN INSERT": 0.3, "STEP": -0.5},
     "is_bytes": {"OPERAND": 1.5, "FRESH": 1.0, "INSERT HAVOC SWEEP": 0.3},
-    "is_seq": {"FRESH OPERAND INSERT": 0.7, "SPLICE COPY": -0.5},
+    "is_seq": {"FRESH OPERAND INSERT ARRANGE": 0.7, "SPLICE COPY": -0.5},
     "is_record": {"FRESH": 0.7},
     "is_union": {"SWITCH": 2.0, "FRESH": 0.5, "COPY HAVOC": -0.5},
     "flows": {"*": 1.5},
@@ -103,6 +103,8 @@ class RulesChooser:
         if episode.fruitless > (2 if counted else 5) and episode.may_give_up and not episode.detour:
             return None
         seen = observe(episode)
+        if edit := long_shot(episode, seen.mask):
+            return edit
         # The longer an aim resists, the less the rules are trusted.
         scores = rule_scores(seen) / (1 + math.log1p(episode.aim.tries) / 6)
         choice = sample(np.where(seen.mask, scores, -np.inf).ravel(), episode.rng)

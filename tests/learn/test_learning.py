@@ -63,8 +63,9 @@ def test_numpy_and_tensorflow_agree(task_of):
             assert np.allclose(ours, theirs[: len(ours)] if theirs.ndim else theirs, atol=1e-3)
 
 
-@pytest.mark.parametrize(("actions", "source"), [("discrete", EQUALITY), ("continuous", LARGE)])
-def test_each_head_learns_a_small_problem(task_of, actions, source):
+@pytest.mark.parametrize("actions", ["discrete", "continuous"])
+def test_each_head_learns_a_small_problem(task_of, actions):
+    source = EQUALITY if actions == "discrete" else LARGE
     network = GlobalNetwork(fresh(actions), 0.003)
     worker = Worker(network, Gradients(network.pull(), SETTINGS), SETTINGS)
     costs = []

@@ -1,6 +1,7 @@
 """Edits that fit a slot of any type."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from a3c_cov.core.types import (
     Bytes,
@@ -115,6 +116,8 @@ def operand(context: Context, slot: Slot) -> Values:
     for seen, wanted in obstacle.swaps[:8]:
         if _holds(items, seen, 4):
             yield from _rewritten(context, kind, items, seen, wanted)
+        if isinstance(kind, Seq) and isinstance(kind.item, Int | Float) and is_number(wanted):
+            yield from _progressions(kind.item, items, seen, wanted)
     for wanted in (*(wanted for _, wanted in obstacle.swaps[:8]), obstacle.left):
         if isinstance(kind, Seq) and not isinstance(wanted, tuple):
             for item in embedded(context, kind.item, wanted):
@@ -124,6 +127,13 @@ def operand(context: Context, slot: Slot) -> Values:
                     yield replaced(items, (below(context.rng, len(items)),), item)
         else:
             yield from embedded(context, kind, wanted)
+
+
+def _progressions(item: Type, items: Value, seen: Operand, wanted: int | float) -> Values:
+    """Where two neighbours differ by `seen`, yield the items with all differing by `wanted`."""
+    for sign in (1, -1):
+        if any(sign * (b - a) == seen for a, b in pairwise(items)):
+            yield tuple(fit_number(item, items[0] + sign * wanted * i) for i in range(len(items)))
 
 
 def _holds(value: Value, seen: Operand, depth: int) -> bool:
