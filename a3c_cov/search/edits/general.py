@@ -16,7 +16,7 @@ from a3c_cov.core.types import (
     Union,
     Value,
 )
-from a3c_cov.core.values import replaced
+from a3c_cov.core.values import children, replaced
 from a3c_cov.search.edits.buffers import fit_bytes
 from a3c_cov.search.edits.containers import fit_number
 from a3c_cov.search.edits.context import Context, Values
@@ -116,8 +116,8 @@ def operand(context: Context, slot: Slot) -> Values:
     for seen, wanted in obstacle.swaps[:8]:
         if _holds(items, seen, 4):
             yield from _rewritten(context, kind, items, seen, wanted)
-        if isinstance(kind, Seq) and isinstance(kind.item, Int | Float) and is_number(wanted):
-            yield from _progressions(kind.item, items, seen, wanted)
+        if isinstance(kind, Seq | Record) and is_number(wanted):
+            yield from _progressions(kind, items, seen, wanted)
     for wanted in (*(wanted for _, wanted in obstacle.swaps[:8]), obstacle.left):
         if isinstance(kind, Seq) and not isinstance(wanted, tuple):
             for item in embedded(context, kind.item, wanted):
@@ -129,11 +129,13 @@ def operand(context: Context, slot: Slot) -> Values:
             yield from embedded(context, kind, wanted)
 
 
-def _progressions(item: Type, items: Value, seen: Operand, wanted: int | float) -> Values:
+def _progressions(kind: Type, items: Value, seen: Operand, wanted: int | float) -> Values:
     """Where two neighbours differ by `seen`, yield the items with all differing by `wanted`."""
-    for sign in (1, -1):
+    parts = children(kind, items)
+    numeric = len(parts) > 2 and all(isinstance(part, Int | Float) for _, part in parts)
+    for sign in (1, -1) if numeric else ():
         if any(sign * (b - a) == seen for a, b in pairwise(items)):
-            yield tuple(fit_number(item, items[0] + sign * wanted * i) for i in range(len(items)))
+            yield tuple(fit_number(part, items[0] + sign * wanted * i) for i, part in parts)
 
 
 def _holds(value: Value, seen: Operand, depth: int) -> bool:
