@@ -1,5 +1,6 @@
 """Shapes for function pointers, and for what stubs return and store."""
 
+import re
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -21,7 +22,11 @@ MAX_TURNS = 16
 MAX_FUNCTIONS = 6
 
 #: A pointer that is named after one of these, and has its type, is given the real thing.
-_HOOKS = ("malloc", "calloc", "realloc", "free")
+#: What a `free_item` is given need not come from `malloc`.
+_HOOKS = {
+    **{name: re.compile(name, re.IGNORECASE) for name in ("malloc", "calloc", "realloc")},
+    "free": re.compile(r"^_*free_?(fn|func|function|cb|callback)?$", re.IGNORECASE),
+}
 
 
 def _spelled(function: CType) -> list[str]:
@@ -43,8 +48,8 @@ class Scripts:
     def callbacks(self, spot: Spot) -> Choices:
         """Return the functions that the code stores in a place or that fit it, and a stub."""
         function = spot.type.target
-        for hook in _HOOKS:
-            if hook in spot.name.lower() and self._has_type(hook, function):
+        for hook, pattern in _HOOKS.items():
+            if pattern.search(spot.name) and self._has_type(hook, function):
                 return [(shapes.Expression(hook, "void *"), 1.0)]
         stored = dict.fromkeys(
             filter(self._unit.declares, self._inference.usage.of(spot.place).functions)
