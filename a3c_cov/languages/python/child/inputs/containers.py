@@ -143,9 +143,10 @@ def _graph(table: Table, key: int, value: int, values: Evidence) -> int | None:
 
 
 def _likeliest(table: Table, index: int) -> int:
-    """Return a union's likeliest member, and any other spec itself."""
+    """Return a union's likeliest member that is not a mere choice, and any other spec itself."""
     spec = table.specs[index]
     if spec["form"] != "union" or spec.get("whole"):
         return index
-    best: int = max(zip(spec["weights"], spec["members"]))[1]
+    open_ended = [table.specs[member]["form"] != "choice" for member in spec["members"]]
+    best: int = max(zip(open_ended, spec["weights"], spec["members"]))[-1]
     return best
