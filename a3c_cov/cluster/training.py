@@ -23,6 +23,9 @@ from a3c_cov.run.options import MAX_WORKERS
 from a3c_cov.run.together import Together
 
 _CLOSE_SECONDS = 1.5
+#: An actor reserves next to no CPU, so that one whose node is gone finds room on another. With none
+#: at all, Ray may put several on one node while another is idle.
+_ACTOR = {"num_cpus": 0.01, "max_restarts": -1, "scheduling_strategy": "SPREAD"}
 
 
 @contextlib.contextmanager
@@ -52,8 +55,7 @@ class RayA3c(AroundNetwork):
     def _learn(self, worker: int, journal: Journal, deadline: Callable[[], float]) -> None:
         ray, ledger, pieces, losses = self._ray, journal.witness, 0, 0
         assert isinstance(ledger, Ledger)
-        # An actor reserves no CPU, so that one whose node is gone always finds room on another.
-        actor = ray.remote(max_restarts=-1, scheduling_strategy="SPREAD")(Learner).remote()
+        actor = ray.remote(**_ACTOR)(Learner).remote()
         try:
             while time.monotonic() < deadline():
                 try:
