@@ -89,6 +89,8 @@ def checked(outcome: Outcome) -> Outcome:
 def attempt(policy: str, source: Source, budget: Budget, seed: int, scratch: Path) -> Attempt:
     """Write tests with one worker. A time budget covers the whole run, checking included."""
     options = [f"--{budget.unit}={budget.amount}", f"--seed={seed}", "--workers=1"]
+    if budget.unit == "executions":
+        options.append("--no-mutation")  # Under a count it adds no coverage, and doubles the time.
     outcome = run("generate", source, [*options, f"--policy={policy}"], scratch)
     if outcome.status:
         print(outcome.output[-1500:], file=sys.stderr)
