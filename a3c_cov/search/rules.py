@@ -40,9 +40,6 @@ _SLOT_RULES = {
     "improved": {"*": 1.5},
     "inert": {"*": -1.2},
     "lost": {"*": -0.5, "FORCE PAIR": 1.5},
-    "edits": {"*": -0.4},
-    "turned": {"*": 0.7},
-    "spoiled": {"*": -0.7},
     "has_slope": {"SLOPE": 2.5, "PAIR RESIZE": 1.0},
     "bracketed": {"SLOPE": 1.0},
 }
