@@ -20,7 +20,9 @@ from training.synthetic.files import generate
 
 FORMAT = 1
 #: The validation set has one generated file for this many in the training set.
-VALIDATION_SHARE = 8
+VALIDATION_SHARE = 3
+#: Generated files of each language. They then make up about a quarter of the training set.
+FILES = 18
 
 
 def generated(folder: Path, count: int, seed: int) -> Iterator[Source]:
@@ -76,7 +78,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--out", type=Path, required=True, metavar="DIR")
-    add("--files", type=positive, default=48, metavar="N", help="generated files a language (48)")
+    add(
+        "--files", type=positive, default=FILES, metavar="N", help="generated files a language (18)"
+    )
     add("--seed", type=int, default=1, metavar="N")
     add("--no-real", action="store_true", help="install nothing")
     options = parser.parse_args()

@@ -76,7 +76,7 @@ def main() -> None:
     add = parser.add_argument
     add("--work", type=Path, default=sets.WORK, metavar="DIR", help="data, checkpoints")
     add("--out", type=Path, default=SHIPPED_WEIGHTS, metavar="FILE")
-    add("--steps", type=positive, default=1_200_000, metavar="N")
+    add("--steps", type=positive, default=1_000_000, metavar="N")
     add("--snapshots", type=positive, default=6, metavar="N")
     add("--workers", type=positive, default=2, metavar="N")
     add("--seed", type=int, default=1, metavar="N")

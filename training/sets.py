@@ -19,8 +19,6 @@ from a3c_cov.search.campaign import Budget, Campaign
 from training import data
 
 WORK = Path("logs/recipe")
-#: Of each language. They then make up about a quarter of the training set.
-GENERATED_FILES = 18
 
 
 def load(entry: dict[str, Any]) -> Task | None:
@@ -44,7 +42,7 @@ def load(entry: dict[str, Any]) -> Task | None:
 def loaded(work: Path, name: str) -> Iterator[list[Task]]:
     """Probe the files of "train" or "validation", writing both sets first if `work` lacks them."""
     if not (work / "validation" / "manifest.json").exists():
-        data.write(work, GENERATED_FILES, seed=1)
+        data.write(work, data.FILES, seed=1)
     files = json.loads((work / name / "manifest.json").read_text())["files"]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         tasks = [task for task in pool.map(load, files) if task]

@@ -29,7 +29,7 @@ class Method:
 
 
 class Mortal:
-    """An actor that dies at the end of its third piece, and is started afresh."""
+    """An actor that dies at the end of its second piece, and is started afresh."""
 
     def __init__(self, kind):
         self._kind, self._actor, self._calls = kind, kind(), itertools.count()
@@ -39,7 +39,7 @@ class Mortal:
 
     def _learn(self, *arguments):
         piece = self._actor.learn(*arguments)
-        if piece and next(self._calls) == 2:
+        if piece and next(self._calls) == 1:
             self._actor.close()
             self._actor = self._kind()
             raise LostError

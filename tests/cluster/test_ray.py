@@ -16,6 +16,7 @@ from a3c_cov.cluster.connection import Site
 from a3c_cov.core.errors import InputError, ToolError
 from a3c_cov.experiment.loading import jobs_of
 from a3c_cov.learn.checkpoint import Checkpoint
+from a3c_cov.learn.settings import Hyperparameters
 from a3c_cov.run.options import Options
 from benchmarks.island import ADDRESS, Island, descendants, kill, wait_for
 from benchmarks.product import CHECKOUT
@@ -125,7 +126,7 @@ def test_train_replaces_the_actor_of_a_lost_node(island, head, tmp_path):
     ]
     saved = Checkpoint.load(tmp_path / "logs/checkpoint.npz")
     assert saved.counters.steps == steps_of(tmp_path, 0) + steps_of(tmp_path, 1)
-    assert saved.optimiser.updates >= saved.counters.steps // 64 - 3
+    assert saved.optimiser.updates >= saved.counters.steps // Hyperparameters().rollout - 3
     assert saved.weights.layers()["out/slot"].any()
     assert all(any((tmp_path / "logs" / f"train_{worker}").iterdir()) for worker in (0, 1))
 

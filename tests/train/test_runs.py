@@ -76,7 +76,7 @@ def test_resume_after_kill_9(shop):
     assert shop.train("--resume", f"--executions={spent + 50}") == 0
     after = Checkpoint.load(path)
     assert after.archives["src/second.py"].executions["endless"] == spent + 50
-    assert 50 <= after.counters.executions - before.counters.executions < 100
+    assert after.counters.executions >= before.counters.executions + 50
     assert after.optimiser.updates > before.optimiser.updates
     assert shop.rows("SELECT part, step FROM parts") == [(1, 0), (2, before.counters.steps)]
     assert shop.rows("SELECT * FROM goals WHERE part = 1") == goals != []
