@@ -34,12 +34,13 @@ def _take(group: str, source: Source, scratch: Path) -> dict[str, Any]:
         (home / name).write_text(name)
     before = _contents(home)
     outcome = product.run("generate", source, [*_OPTIONS[group], "--seed=1", "--workers=1"], home)
-    passed = outcome.status == 0 and _passes(source, home, scratch)
     functions = outcome.summary.get("functions", [])
+    written = any(function["tests"] for function in functions)
     faults = {
         "not read": outcome.status != 0,
         "a traceback": "Traceback (most recent call last)" in outcome.output,
-        "failing tests": outcome.status == 0 and not passed,
+        "no test within the budget": outcome.status == 0 and not written,
+        "failing tests": written and not _passes(source, home, scratch),
         "changed the files around it": _contents(home) != before,
     }
     return {

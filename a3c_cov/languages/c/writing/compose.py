@@ -354,9 +354,10 @@ class _Draft:
                 pointer = self._handle(given)
             case Into():
                 pointer = self._into(given)
-            case objects.Expression():
+            case objects.Expression() | objects.Zero():
                 parameter = self._callee(self._plan.calls[handle.call]).type.parameters[position]
-                pointer = Pointer(given.text, parameter.type.target)
+                text = given.text if isinstance(given, objects.Expression) else "NULL"
+                pointer = Pointer(text, parameter.type.target)
             case _:
                 pointer = self._pointers[given]
         if how is not Leaves.STORED:
