@@ -1,6 +1,7 @@
 """A run whose files are all loaded at once, for a trainer that searches them side by side."""
 
 import math
+import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -40,6 +41,7 @@ class Together:
         self._threads = max(_LEAST_THREADS, run.options.workers or 1)
         self._pace = Pace(run.clock.slot(math.inf, math.inf), run.stopped)
         self._asked = self._ends = -math.inf
+        self._lock = threading.Lock()
 
     def load(self) -> None:
         """Fill `works` with the files that can be tested, and report the others."""
@@ -62,13 +64,15 @@ class Together:
 
     def deadline(self) -> float:
         """Return the `time.monotonic()` at which to stop searching, and update the display."""
-        if (now := time.monotonic()) > self._asked + 0.1:
-            self._asked = now
-            writing = sum(work.write_seconds() for work in self.works)
-            self._ends = self._pace.search_ends(writing, stalled_for=math.inf)
-            for work in self.works:
-                work.show("searching")
-        return self._ends
+        # A worker that asked while another was working out the first answer would stop at once.
+        with self._lock:
+            if (now := time.monotonic()) > self._asked + 0.1:
+                self._asked = now
+                writing = sum(work.write_seconds() for work in self.works)
+                self._ends = self._pace.search_ends(writing, stalled_for=math.inf)
+                for work in self.works:
+                    work.show("searching")
+            return self._ends
 
     def finish(self) -> Result:
         """Compose and write every file's tests, and then the reports."""
