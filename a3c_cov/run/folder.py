@@ -12,6 +12,7 @@ from itertools import count
 from pathlib import Path
 
 from a3c_cov.core.errors import InputError
+from a3c_cov.core.files import replacing
 from a3c_cov.core.language import Written
 from a3c_cov.languages import language_named
 from a3c_cov.report import stored
@@ -143,12 +144,8 @@ def _replace(path: Path, contents: bytes) -> None:
     if path.is_file() and path.read_bytes() == contents:
         return
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        partial.write_bytes(contents)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(path) as file:
+        file.write(contents)
 
 
 def _beside(path: Path) -> Iterator[Path]:

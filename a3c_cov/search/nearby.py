@@ -7,7 +7,7 @@ from itertools import islice
 from random import Random
 
 from a3c_cov.core.language import Tracer
-from a3c_cov.core.program import Goal, Module, Site, SiteKind
+from a3c_cov.core.program import Goal, Module, SiteKind
 from a3c_cov.core.values import Test, replaced
 from a3c_cov.search.archive import Entry
 from a3c_cov.search.campaign import Campaign
@@ -115,11 +115,11 @@ def _closest(
 
 
 def neighbours(
-    campaign: Campaign, test: Test, site: Site | int | None, rng: Random, count: int
+    campaign: Campaign, test: Test, site_index: int | None, rng: Random, count: int
 ) -> list[Test]:
-    """Return up to `count` tests that are an edit or two from `test`, most in what `site` reads."""
+    """Return up to `count` tests an edit or two from `test`, most in what the site reads."""
     module, editor = campaign.module, Editor(campaign, rng)
-    site = module.sites[site] if isinstance(site, int) else site
+    site = None if site_index is None else module.sites[site_index]
     found: dict[Test, None] = {}
     first = find_slots(module, test, site, (), rng)
     for _ in range(3 * count):
