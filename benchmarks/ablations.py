@@ -45,6 +45,7 @@ VARIANTS: dict[str, Callable[[int], Weights]] = {
     "no tree convolution": lambda seed: Weights.fresh(Embeddings.load(), seed, Design(tree=False)),
     "random embeddings": lambda seed: Weights.fresh(_random_embeddings(seed), seed),
     "no LSTM": lambda seed: Weights.fresh(Embeddings.load(), seed, Design(lstm=False)),
+    "no offers": lambda seed: Weights.fresh(Embeddings.load(), seed, Design(offers=False)),
     "continuous": lambda seed: dataclasses.replace(VARIANTS["whole"](seed), actions="continuous"),
 }
 
@@ -71,18 +72,27 @@ def measurements(
     ]
 
 
+def _interval(samples: list[float], sign: str = "") -> str:
+    half = _T[min(len(samples), max(_T))] * stdev(samples) / math.sqrt(len(samples))
+    return f"{fmean(samples):{sign}.1f} ± {half:.1f}"
+
+
 def report(results: Results) -> str:
-    """Return each variant's mean over its seeds, with a 95% interval."""
-    rows = []
-    for variant in VARIANTS:
-        runs = [r for r in results.sections.get(SECTION, {}).values() if r["variant"] == variant]
+    """Return each variant's mean over its seeds, and its lead over the whole at the same seeds."""
+    by_seed: dict[str, dict[str, Any]] = {variant: {} for variant in VARIANTS}
+    for key, run in results.sections.get(SECTION, {}).items():
+        by_seed[run["variant"]][key.split()[-1]] = run
+    rows, whole = [], by_seed["whole"]
+    for variant, runs in by_seed.items():
         if len(runs) > 1:
-            means = [fmean(run["scores"]) for run in runs]
-            half = _T[min(len(runs), max(_T))] * stdev(means) / math.sqrt(len(runs))
-            each = map(fmean, zip(*(run["scores"] for run in runs), strict=True))
-            overall = f"{fmean(means):.1f} ± {half:.1f}"
-            rows.append([variant, runs[0]["version"], len(runs), *each, overall])
-    head = ["Policy", "Training", "Seeds", *(f"{n} executions" for n in BUDGETS), "Mean"]
+            means = {seed: fmean(run["scores"]) for seed, run in runs.items()}
+            leads = [means[seed] - fmean(whole[seed]["scores"]) for seed in runs.keys() & whole]
+            lead = _interval(leads, "+") if runs is not whole and len(leads) > 1 else None
+            each = map(fmean, zip(*(run["scores"] for run in runs.values()), strict=True))
+            training = next(iter(runs.values()))["version"]
+            rows.append([variant, training, len(runs), *each, _interval([*means.values()]), lead])
+    budgets = [f"{n} executions" for n in BUDGETS]
+    head = ["Policy", "Training", "Seeds", *budgets, "Mean", "Against the whole"]
     return markdown.table(head, rows) if rows else markdown.NOTHING
 
 
@@ -91,7 +101,7 @@ def main() -> None:
     parser = measuring_parser(__doc__, jobs=False)
     add = parser.add_argument
     add("--work", type=Path, default=sets.WORK, metavar="DIR", help="for the training data")
-    add("--steps", type=positive, default=30_000, metavar="N", help="of each training (30,000)")
+    add("--steps", type=positive, default=15_000, metavar="N", help="of each training (15,000)")
     add("--seeds", type=positive, default=3, metavar="N")
     options = parser.parse_args()
     with contextlib.ExitStack() as stack:

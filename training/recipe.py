@@ -10,12 +10,17 @@ from statistics import fmean
 from a3c_cov.learn.a3c import A3c, Plan
 from a3c_cov.learn.checkpoint import Checkpoint
 from a3c_cov.learn.schedule import Task
+from a3c_cov.learn.settings import Hyperparameters
 from a3c_cov.policy.choosers import chooser_factory
 from a3c_cov.policy.embeddings import Embeddings
+from a3c_cov.policy.network import Design
 from a3c_cov.policy.weights import SHIPPED_WEIGHTS, Weights
 from benchmarks.command import plain_errors, positive
 from training import sets, validate
 
+#: The log folder and first learning rate of each stage. Steps without offers are much the cheaper.
+_STAGES = (("edits", 0.0007), ("offers", 0.001))
+_SHORT_RUN_RATE = 0.002
 #: The learning rate falls in a straight line to this share of its first value.
 _LAST_RATE = 0.1
 _SAVE_SECONDS = 30
@@ -42,19 +47,23 @@ def train(
     return Checkpoint(*run.network.snapshot(), run.counters)
 
 
+def _plan(logs: Path, workers: int, seed: int, learning_rate: float) -> Plan:
+    settings = Hyperparameters(learning_rate=learning_rate)
+    return Plan(logs, workers, seed, own=False, children=_CHILDREN, settings=settings)
+
+
 def train_afresh(
     tasks: Sequence[Task], fresh: Weights, steps: int, seed: int, logs: Path
 ) -> Weights:
-    """Make a short run of the recipe, on one worker."""
-    plan = Plan(logs, 1, seed, own=False, children=_CHILDREN)
+    """Make a short run of the recipe, in one stage and on one worker."""
+    plan = _plan(logs, 1, seed, _SHORT_RUN_RATE)
     return train(tasks, Checkpoint(fresh.following_rules()), plan, steps).weights
 
 
-def snapshots(tasks: Sequence[Task], plan: Plan, steps: int, count: int) -> None:
-    """Train from scratch or from the checkpoint in the log folder, and keep `count` snapshots."""
+def stage(tasks: Sequence[Task], first: Weights, plan: Plan, steps: int, count: int) -> Weights:
+    """Train from `first` or from the checkpoint in the log folder, and keep `count` snapshots."""
     saved = plan.logdir / "checkpoint.npz"
     plan.logdir.mkdir(parents=True, exist_ok=True)
-    fresh = Checkpoint(Weights.fresh(Embeddings.load(), plan.seed).following_rules())
     due = time.monotonic()
 
     def keep(run: A3c) -> None:
@@ -62,12 +71,15 @@ def snapshots(tasks: Sequence[Task], plan: Plan, steps: int, count: int) -> None
         number = min(count, run.counters.steps * count // steps)
         if number and not (path := plan.logdir / f"snapshot_{number:02}.npz").exists():
             run.network.pull().save(path)
-            print(f"{path.name}: {run.counters}", flush=True)
+            print(f"{path}: {run.counters}", flush=True)
         if time.monotonic() > due:
             Checkpoint(*run.network.snapshot(), run.counters).save(saved)
             due = time.monotonic() + _SAVE_SECONDS
 
-    train(tasks, Checkpoint.load(saved) if saved.exists() else fresh, plan, steps, keep).save(saved)
+    start = Checkpoint.load(saved) if saved.exists() else Checkpoint(first)
+    end = train(tasks, start, plan, steps, keep)
+    end.save(saved)
+    return end.weights
 
 
 def main() -> None:
@@ -76,17 +88,20 @@ def main() -> None:
     add = parser.add_argument
     add("--work", type=Path, default=sets.WORK, metavar="DIR", help="data, checkpoints")
     add("--out", type=Path, default=SHIPPED_WEIGHTS, metavar="FILE")
-    add("--steps", type=positive, default=1_000_000, metavar="N")
+    add("--steps", type=positive, default=1_000_000, metavar="N", help="without offers")
+    add("--offer-steps", type=positive, default=500_000, metavar="N", help="then with them")
     add("--snapshots", type=positive, default=6, metavar="N")
     add("--workers", type=positive, default=2, metavar="N")
     add("--seed", type=int, default=1, metavar="N")
     options = parser.parse_args()
-    work = options.work
+    work, seed = options.work, options.seed
     with plain_errors():
-        plan = Plan(work / "run", options.workers, options.seed, own=False, children=_CHILDREN)
+        edits, offers = (_plan(work / name, options.workers, seed, rate) for name, rate in _STAGES)
+        fresh = Weights.fresh(Embeddings.load(), seed, Design(offers=False)).following_rules()
         with sets.loaded(work, "train") as tasks:
-            snapshots(tasks, plan, options.steps, options.snapshots)
-        paths = sorted(plan.logdir.glob("snapshot_*.npz"))
+            weights = stage(tasks, fresh, edits, options.steps, 1)
+            stage(tasks, weights.with_offers(seed), offers, options.offer_steps, options.snapshots)
+        paths = sorted(offers.logdir.glob("snapshot_*.npz"))
         with sets.loaded(work, "validation") as tasks:
             rows = validate.scores(tasks, [chooser_factory(str(p), 0) for p in paths], trials=2)
         for path, row in zip(paths, rows, strict=True):

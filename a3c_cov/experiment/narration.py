@@ -10,9 +10,11 @@ from a3c_cov.experiment.database import Row
 from a3c_cov.learn.journal import Choice
 from a3c_cov.learn.schedule import Turn
 from a3c_cov.policy import network
+from a3c_cov.policy.actor import Selection
 from a3c_cov.report.text import counted, operand_text, printable, shortened, value_text
 from a3c_cov.search import actions
-from a3c_cov.search.edits.table import Move
+from a3c_cov.search.edits.table import Move, changed_path
+from a3c_cov.search.observe import Floats
 from a3c_cov.search.obstacle import Obstacle
 from a3c_cov.search.slots import Slot, SlotKind
 
@@ -36,6 +38,8 @@ def step_row(turn: Turn, choice: Choice) -> Row:
     else:
         taken = action.slot * len(Move) + action.move if action else len(slots) * len(Move)
         edit, policy = _edit(slots, taken), _probabilities(choice, slots, taken)
+        if selection := choice.decision.selection:
+            policy += _offers(turn, choice, selection, slots)
     found = sum(len(news.goals) for _, news in outcome.runs)
     effect = "met" if outcome.terminated else turn.step.episode.effect.name.lower()
     return (
@@ -81,11 +85,38 @@ def _edit(slots: list[str], index: int) -> str:
     return f"{Move(move).name.lower()} on {slots[slot]}" if slot < len(slots) else "give up"
 
 
+def _shares(logits: Floats) -> list[float]:
+    weights = np.exp(logits - logits.max(), dtype=np.float64)
+    return list(weights / weights.sum())
+
+
+def _offers(
+    turn: Turn, choice: Choice, selection: Selection, slots: list[str]
+) -> list[dict[str, Any]]:
+    rows, shares = [], _shares(selection.logits)
+    for index, offer in enumerate(selection.offers):
+        slot = choice.slots[offer.slot]
+        if changed_path(slot, offer.move):
+            value = value_text(slot.type, offer.value, turn.task.campaign.module.language)
+        else:
+            value = turn.task.subject.show(offer.value)
+        edit = _edit(slots, offer.slot * len(Move) + offer.move)
+        action = fitted(f"offer of {edit}: {shortened(value, 80)}")
+        rows.append(
+            {
+                "action": action,
+                "probability": shares[index],
+                "taken": index == selection.chosen,
+                "offer": True,
+            }
+        )
+    return rows
+
+
 def _probabilities(choice: Choice, slots: list[str], taken: int) -> list[dict[str, Any]]:
     logits = choice.decision.logits()
-    shares = np.exp(logits - logits.max(), dtype=np.float64)
-    shares /= shares.sum()
-    likeliest = np.argsort(-shares, kind="stable")[:_LIKELIEST].tolist()
+    shares = _shares(logits)
+    likeliest = np.argsort(-logits, kind="stable")[:_LIKELIEST].tolist()
     return [
         {"action": _edit(slots, index), "probability": shares[index], "taken": index == taken}
         for index in dict.fromkeys([*likeliest, taken])

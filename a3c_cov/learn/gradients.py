@@ -69,8 +69,20 @@ def _discrete(layers: Layers, heads: Heads, batch: Batch) -> tuple[Array, Array]
     lengths = tf.reduce_sum(heads.lengths * chosen[..., None], axis=1)
     lengths += tf.matmul(tf.one_hot(move, len(Move)), layers["out/length"])
     length_logs, length_entropy = losses.categorical(lengths, True, batch.length)
-    edited = tf.reduce_sum(chosen, axis=1)
-    return logs + edited * length_logs, entropy + _LENGTH_ENTROPY * edited * length_entropy
+    burst = tf.reduce_sum(chosen, axis=1) * tf.cast(batch.offer_slots[:, 0] < 0, tf.float32)
+    return logs + burst * length_logs, entropy + _LENGTH_ENTROPY * burst * length_entropy
+
+
+def among_offers(layers: Layers, heads: Heads, batch: Batch) -> tuple[Array, Array]:
+    """Return the log-probability of each step's offer, and the loss on the finds expected of it."""
+    slots = tf.matmul(tf.one_hot(batch.offer_slots, MAX_SLOTS), heads.slots)
+    finds, preference = network.rate_offers(TENSORFLOW, layers, batch.offers, slots)
+    present = batch.offer_slots >= 0
+    logits = network.POWER * tf.stop_gradient(finds) + preference
+    logs, _ = losses.categorical(logits, present, batch.offer)
+    offered = tf.cast(present[:, 0], tf.float32)
+    expected = tf.gather(finds, batch.offer, batch_dims=1)
+    return logs * offered, losses.rate_loss(expected, batch.finds, 1.0, offered)
 
 
 def _continuous(layers: Layers, heads: Heads, batch: Batch) -> tuple[Array, Array]:
@@ -106,12 +118,16 @@ class Gradients:
             layers = unflatten(self._design, vector)
             heads, ratings = forward(layers, self._design, batch, settings.unroll)
             logs, entropies = self._head(layers, heads, batch)
-            policy = losses.policy_loss(logs, batch.advantage, real)
+            offer_logs, offer = 0.0, 0.0
+            if self._design.offers:
+                offer_logs, offer = among_offers(layers, heads, batch)
+            policy = losses.policy_loss(logs + offer_logs, batch.advantage, real)
             entropy = losses.weighted_mean(entropies, real)
             value = losses.value_loss(heads.value, batch.target, real)
             aim = losses.rate_loss(ratings, batch.finds, batch.work, real)
             bonus = settings.entropy * losses.weighted_mean(entropies * batch.price, real)
             total = policy - bonus + settings.value * value + settings.aim * aim
+            total += settings.offer * offer
         gradient = tape.gradient(total, vector)
         advantage = losses.weighted_mean(batch.advantage, real)
         measures = [value, policy, entropy, advantage, tf.norm(gradient), tf.norm(vector)]

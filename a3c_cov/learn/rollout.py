@@ -8,11 +8,12 @@ import numpy as np
 from a3c_cov.learn.returns import advantages
 from a3c_cov.learn.settings import Hyperparameters
 from a3c_cov.policy.actor import Decision
-from a3c_cov.policy.network import HIDDEN, PAIR_INPUTS
+from a3c_cov.policy.network import HIDDEN, OFFER_INPUTS, PAIR_INPUTS
 from a3c_cov.policy.trees import TreeReader
 from a3c_cov.search.actions import Action, Edit, Outcome, Row
 from a3c_cov.search.edits.table import Move
 from a3c_cov.search.observe import AIM_FEATURES, SLOT_FEATURES, STATE_FEATURES, Place
+from a3c_cov.search.offers import OFFERS
 from a3c_cov.search.reward import price
 from a3c_cov.search.slots import MAX_SLOTS
 
@@ -48,6 +49,10 @@ class Batch(NamedTuple):
     #: The index into `allowed` and the length that were chosen.
     choice: Any
     length: Any
+    #: The inputs of each offer, its slot (-1 for padding), and the index of the one chosen.
+    offers: Any
+    offer_slots: Any
+    offer: Any
     anchors: Any
     row: Any
     #: The features of the step's aim, and what the step found and spent.
@@ -79,6 +84,9 @@ def empty_batch(steps: int, windows: Any) -> Batch:
         places=zeros(MAX_SLOTS + 2, kind=np.int32),
         choice=zeros(kind=np.int32),
         length=zeros(kind=np.int32),
+        offers=zeros(OFFERS, OFFER_INPUTS),
+        offer_slots=zeros(OFFERS, kind=np.int32) - 1,
+        offer=zeros(kind=np.int32),
         anchors=zeros(MAX_SLOTS, 2),
         row=zeros(MAX_SLOTS),
         aim=zeros(len(AIM_FEATURES)),
@@ -113,6 +121,13 @@ def pack(rollout: list[Transition], settings: Hyperparameters) -> Batch:
         outcome = step.outcome
         batch.finds[t], batch.work[t] = outcome.finds, outcome.work
         batch.price[t] = price(outcome.age)
+        if selection := decision.selection:
+            slots = [offer.slot for offer in selection.offers]
+            batch.offers[t, : len(slots)], batch.offer_slots[t, : len(slots)] = (
+                selection.inputs,
+                slots,
+            )
+            batch.offer[t] = selection.chosen
         if isinstance(action, Edit):
             batch.choice[t], batch.length[t] = action.slot * len(Move) + action.move, action.length
         elif isinstance(action, Row):

@@ -19,12 +19,13 @@ from a3c_cov.search.driver import Step, steps
 
 #: Practice budgets, and how often each is drawn. A larger one takes more steps, and teaches less.
 _BUDGETS = {
-    Budget(25): 22,
+    Budget(25): 18,
     Budget(100): 10,
-    Budget(400): 2,
-    Budget(until_stalled=True, by_clock=True): 1,
+    Budget(400): 4,
+    Budget(until_stalled=True, by_clock=True): 4,
 }
-_PRACTICE_FUNCTIONS = 10
+#: A run has at most so many functions, and fewer if their budgets would add up to more than this.
+_PRACTICE_FUNCTIONS, _PRACTICE_EXECUTIONS = 10, 1200
 #: Practice runs take turns by episode, so that one rollout holds several files.
 _LANES = 8
 #: A lane moves to another file after this many steps or seconds, and no run takes longer.
@@ -63,8 +64,9 @@ class Turn(NamedTuple):
 def practice_campaign(task: Task, budget: Budget, rng: Random) -> Campaign:
     """Return a fresh campaign on a few neighbouring functions of the task."""
     functions = [f for f in task.campaign.efforts if f not in task.slow] or [*task.campaign.efforts]
-    first = rng.randrange(max(1, len(functions) - _PRACTICE_FUNCTIONS + 1))
-    return Campaign(task.campaign.graph, budget, set(functions[first:][:_PRACTICE_FUNCTIONS]))
+    count = max(1, min(_PRACTICE_FUNCTIONS, _PRACTICE_EXECUTIONS // (budget.executions or 1)))
+    first = rng.randrange(max(1, len(functions) - count + 1))
+    return Campaign(task.campaign.graph, budget, set(functions[first:][:count]))
 
 
 def practice_turns(task: Task, taken: Iterator[Step]) -> Iterator[Turn]:

@@ -15,9 +15,10 @@ class Hyperparameters:
     #: GAE's lambda.
     trace: float = 0.6
     #: The weights of the other losses. That of the entropy is a share of the price of work.
-    entropy: float = 0.08
+    entropy: float = 0.1
     value: float = 0.5
     aim: float = 0.02
+    offer: float = 0.3
     learning_rate: float = 0.0007
     max_norm: float = 1.0
 

@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass
 from random import Random
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from a3c_cov.policy import network
-from a3c_cov.policy.network import HIDDEN, NUMPY, Heads
+from a3c_cov.policy.network import HIDDEN, NUMPY, POWER, Heads
 from a3c_cov.policy.trees import TreeReader
 from a3c_cov.policy.weights import Weights
 from a3c_cov.search.actions import Action, Edit, Row
 from a3c_cov.search.aims import Aim
+from a3c_cov.search.appraise import appraise
 from a3c_cov.search.campaign import Campaign
 from a3c_cov.search.choosers import long_shot, sample
 from a3c_cov.search.edits.table import Move
@@ -25,11 +27,20 @@ from a3c_cov.search.observe import (
     observe,
     observe_aims,
 )
+from a3c_cov.search.offers import Offer, draw_offers, executions_are_scarce
 from a3c_cov.search.rules import rule_scores
 
-#: An aim is chosen in proportion to this power of the finds that it promises for its work.
-_AIM_POWER = 4
+_MOVES = np.eye(len(Move), dtype=np.float32)
 _BLANK = np.zeros(2 * HIDDEN, np.float32)
+
+
+class Selection(NamedTuple):
+    """A choice among offers. Arrays have a row an offer."""
+
+    offers: list[Offer]
+    inputs: Floats
+    logits: Floats
+    chosen: int
 
 
 @dataclass(slots=True)
@@ -48,6 +59,7 @@ class Decision:
     aim: tuple[Floats, Place]
     first: bool
     anchors: Floats | None = None
+    selection: Selection | None = None
 
     def logits(self) -> Floats:
         """Return the masked logit of each slot and move, row by row, and last that of giving up."""
@@ -83,7 +95,7 @@ class Actor:
         choice = 0
         if len(aims) > 1:
             ratings = network.rate_aims(NUMPY, self._layers, features, self._read(campaign, places))
-            choice = sample(ratings * _AIM_POWER, rng)
+            choice = sample(ratings * POWER, rng)
         self._aim = features[choice], places[choice]
         return aims[choice]
 
@@ -97,11 +109,25 @@ class Actor:
             return Row((mean + np.exp(spread) * [rng.gauss() for _ in mean]).tolist())
         if edit := long_shot(episode, decision.seen.mask):
             return edit
-        slot, move = divmod(sample(decision.logits(), rng), len(Move))
+        logits = decision.logits()
+        slot, move = divmod(sample(logits, rng), len(Move))
         if slot == len(decision.seen.slots):
             return None
+        choosy = self.weights.design.offers and executions_are_scarce(episode)
+        if choosy and (offers := draw_offers(episode, logits[:-1])):
+            decision.selection = self._select(episode, decision, offers)
+            return offers[decision.selection.chosen].edit()
         length = sample(heads.lengths[slot] + self._layers["out/length"][move], rng)
         return Edit(slot, Move(move), length)
+
+    def _select(self, episode: Episode, decision: Decision, offers: list[Offer]) -> Selection:
+        slots, moves = [offer.slot for offer in offers], [offer.move for offer in offers]
+        inputs = np.hstack([appraise(episode, offers), decision.pairs[slots, moves], _MOVES[moves]])
+        finds, preference = network.rate_offers(
+            NUMPY, self._layers, inputs, decision.heads.slots[slots]
+        )
+        logits = POWER * finds + preference
+        return Selection(offers, inputs, logits, sample(logits, episode.rng))
 
     def consider(self, episode: Episode) -> Decision:
         """Run the network on an episode as it stands, changing nothing."""

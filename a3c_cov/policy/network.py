@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from a3c_cov.policy.embeddings import WIDTH
+from a3c_cov.search.appraise import OFFER_FEATURES
 from a3c_cov.search.campaign import LENGTHS
 from a3c_cov.search.edits.table import Move
 from a3c_cov.search.observe import AIM_FEATURES, PAIR_FEATURES, SLOT_FEATURES, STATE_FEATURES
@@ -20,6 +21,10 @@ Layers: TypeAlias = Mapping[str, Array]
 HIDDEN, READOUT = 48, 16
 #: Those of `observe`, then the score that the hand-written rules give.
 PAIR_INPUTS = len(PAIR_FEATURES) + 1
+#: Those of `appraise`, those of the offer's slot and move, and which move it is.
+OFFER_INPUTS = len(OFFER_FEATURES) + PAIR_INPUTS + len(Move)
+#: An aim or an offer is chosen in proportion to this power of the finds that it promises.
+POWER = 4
 #: The output of `out/trunk` that weighs that score.
 RULES_GATE = len(Move) + len(LENGTHS) + PAIR_INPUTS - 1
 
@@ -56,6 +61,7 @@ class Design:
     tree: bool = True
     lstm: bool = True
     embedding: int = WIDTH
+    offers: bool = True
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         """Return the shape of each layer. Those under `out/` start at zero."""
@@ -71,6 +77,9 @@ class Design:
             "out/slot": (HIDDEN + slot, moves + len(LENGTHS) + 4),
             "out/trunk": (HIDDEN + state, moves + len(LENGTHS) + PAIR_INPUTS + 2),
         }
+        if self.offers:
+            dense["offer"] = (OFFER_INPUTS + HIDDEN, 2 * HIDDEN)
+            dense["out/offer"] = (2 * HIDDEN + OFFER_INPUTS, 2)
         biases = {f"{name}/bias": shape[1:] for name, shape in dense.items()}
         return {**dense, **biases, "out/length": (moves, len(LENGTHS))}
 
@@ -96,6 +105,8 @@ class Heads(NamedTuple):
     #: `[slot, 4]`: see `gaussian`.
     row: Array
     value: Array
+    #: Each slot in the light of the whole state, for `rate_offers`.
+    slots: Array
 
 
 def _dense(ops: Ops, layers: Layers, name: str, inputs: Array) -> Array:
@@ -145,7 +156,7 @@ def decide(ops: Ops, layers: Layers, codes: Codes, memory: Array, pairs: Array) 
     logits = each[..., :discrete] + whole[..., None, :discrete]
     edits = logits[..., :moves] + ops.weigh(pairs, whole[..., discrete:-2])
     give_up = whole[..., -2] - 1.5  # before any learning, at about one step in five
-    return Heads(edits, give_up, logits[..., moves:], each[..., discrete:], whole[..., -1])
+    return Heads(edits, give_up, logits[..., moves:], each[..., discrete:], whole[..., -1], slots)
 
 
 def gaussian(ops: Ops, row: Array, anchors: Array) -> tuple[Array, Array]:
@@ -160,3 +171,13 @@ def rate_aims(ops: Ops, layers: Layers, aims: Array, readouts: Array) -> Array:
     """Return the logarithm of the finds that each aim is expected to bring for a unit of work."""
     hidden = ops.relu(_dense(ops, layers, "aim", ops.join([aims, readouts])))
     return _dense(ops, layers, "out/aim", hidden)[..., 0]
+
+
+def rate_offers(ops: Ops, layers: Layers, offers: Array, slots: Array) -> tuple[Array, Array]:
+    """Return the logarithm of each offer's expected finds, and a preference beyond them.
+
+    `slots` has the row of `Heads.slots` for each offer. The preference is for what pays later.
+    """
+    hidden = ops.relu(_dense(ops, layers, "offer", ops.join([offers, slots])))
+    outputs = _dense(ops, layers, "out/offer", ops.join([hidden, offers]))
+    return outputs[..., 0] - 2, outputs[..., 1]  # about one find in seven, before any learning

@@ -17,7 +17,7 @@ from a3c_cov.policy.network import RULES_GATE, Design
 from a3c_cov.search.observe import Floats
 
 #: The newest version of each kind of file that holds weights.
-FORMATS = {"weights": 1, "checkpoint": 1}
+FORMATS = {"weights": 2, "checkpoint": 2}
 SHIPPED_WEIGHTS = Path(__file__).with_name("data") / "weights.npz"
 
 
@@ -57,6 +57,15 @@ class Weights:
         weights.layers()["out/trunk/bias"][RULES_GATE] += 1
         return weights
 
+    def with_offers(self, seed: int) -> "Weights":
+        """Return these weights with an untrained head for offers, unless they have one."""
+        design = dataclasses.replace(self.design, offers=True)
+        grown = Weights.fresh(self.embeddings, seed, design)
+        layers = grown.layers()
+        for name, layer in self.layers().items():
+            layers[name][...] = layer
+        return dataclasses.replace(grown, actions=self.actions)
+
     def layers(self) -> dict[str, Floats]:
         """Return each layer, as a view of the vector."""
         return {name: self.vector[at].reshape(shape) for name, shape, at in layout(self.design)}
@@ -82,7 +91,7 @@ class Weights:
     ) -> "Weights":
         """Undo `stored`, for what was read from `path`."""
         try:
-            design = Design(**header["design"])
+            design = Design(**{"offers": False, **header["design"]})  # format 1 had no such head
             embeddings = Embeddings(header["kinds"], arrays["embeddings"])
             parts = [arrays[f"layers/{name}"].reshape(shape) for name, shape, _ in layout(design)]
             vector = np.concatenate(parts, axis=None).astype(np.float32)

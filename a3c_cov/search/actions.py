@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
+from a3c_cov.core.types import Value
 from a3c_cov.search.archive import Entry, News
 from a3c_cov.search.edits.table import Move
 
@@ -16,6 +17,8 @@ class Edit(NamedTuple):
     move: Move
     #: An index into `LENGTHS`.
     length: int = 0
+    #: If given, these are run in place of a burst: see `offers`.
+    values: tuple[Value, ...] = ()
 
 
 class Row(NamedTuple):

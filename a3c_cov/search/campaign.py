@@ -12,9 +12,11 @@ from a3c_cov.core.program import Module
 from a3c_cov.search.aims import Aim, AimKind, Frontier
 from a3c_cov.search.archive import Archive, Entry, News
 from a3c_cov.search.callgraph import CallGraph
+from a3c_cov.search.experience import MAX_RUNS, Experience
 from a3c_cov.search.lore import Lore
 from a3c_cov.search.payoff import Payoff
 from a3c_cov.search.slots import SlotHistory, SlotKind
+from a3c_cov.search.traits import Describer
 
 #: Burst lengths that a chooser picks from, as multiples of the current scale.
 LENGTHS = (1, 3, 9)
@@ -69,6 +71,7 @@ class Effort:
     aims: list[Aim] = field(default_factory=list)
     payoff: Payoff = field(default_factory=Payoff)
     histories: dict[tuple[str, SlotKind], SlotHistory] = field(default_factory=dict)
+    experience: Experience | None = None
     version: int = 0
 
 
@@ -129,6 +132,13 @@ class Campaign:
         entered = self.module.goals[function][0] in self.archive.covered
         return covered / total if total else float(entered)
 
+    def experience(self, function: int) -> Experience:
+        """Return what the offers that were run for a function have shown."""
+        effort = self.efforts[function]
+        if effort.experience is None or effort.experience.count >= MAX_RUNS:
+            effort.experience = Experience(Describer(self.module, self.lore.local(function)))
+        return effort.experience
+
     def stalled_for(self) -> float:
         """Return the seconds of search since the last new goal or vector."""
         return self._stalled
@@ -161,6 +171,8 @@ class Campaign:
     def _enqueue(self, function: int) -> None:
         effort = self.efforts[function]
         effort.version += 1
+        if not effort.aims or self.left(function) <= 0:
+            effort.experience = None
         if effort.aims and effort.dry < _DRY_EPISODES:
             staleness = effort.stale / sum(1 / _DELAY[aim.kind] for aim in effort.aims) ** 0.7
             if not (self.budget.until_stalled and staleness > PATIENCE):

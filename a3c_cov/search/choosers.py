@@ -67,7 +67,16 @@ def _any_edit(mask: NDArray[np.bool_], rng: Random) -> tuple[int, Move]:
     return slot, Move(move)
 
 
-def sample(logits: NDArray[Any], rng: Random) -> int:
-    """Draw an index with the probabilities `softmax(logits)`."""
+def samples(logits: NDArray[Any], count: int, rng: Random) -> list[int]:
+    """Draw indices independently, with the probabilities `softmax(logits)`."""
     sums = np.exp(logits - logits.max(), dtype=np.float64).cumsum()
-    return int(sums.searchsorted(rng.random() * sums[-1], side="right"))
+    total = float(sums[-1])
+    drawn: list[int] = sums.searchsorted(
+        [rng.random() * total for _ in range(count)], side="right"
+    ).tolist()
+    return drawn
+
+
+def sample(logits: NDArray[Any], rng: Random) -> int:
+    """Draw one index."""
+    return samples(logits, 1, rng)[0]

@@ -3,6 +3,7 @@
 import marshal
 import math
 import time
+from collections.abc import Hashable
 from enum import IntEnum
 from itertools import islice
 
@@ -64,7 +65,7 @@ class Episode:
         self.detour: Detour | None = None
         #: Edits that have nothing more to offer for this test.
         self.spent: set[tuple[Path, Move]] = set()
-        self._editor = editor
+        self.editor = editor
         self._runner = runner
         self._closer = False
         self._own = set(campaign.module.goals[aim.function])
@@ -131,7 +132,7 @@ class Episode:
         campaign, position = self.campaign, self.position
         room, self._marked = campaign.left(position.function), []
         if isinstance(action, Row):
-            tests = [filled(self._editor, position, action.numbers)] if room > 0 else []
+            tests = [filled(self.editor, position, action.numbers)] if room > 0 else []
             return Burst(position.test, (), tests, self._focus())
         count = min(LENGTHS[action.length] * campaign.scale(position.function), MAX_BURST)
         unit = campaign.efforts[position.function].unit_seconds
@@ -140,7 +141,9 @@ class Episode:
         count = int(min(1 if action.move is Move.FORCE else count, room))
         slot = position.slots[action.slot]
         path = changed_path(slot, action.move)
-        source = self._editor.values(position, slot, action.move)
+        source = self.editor.values(position, slot, action.move)
+        if action.values:
+            source, count = iter(action.values), min(count, len(action.values))
         if count > _CAREFUL_BURST:
             values = list(islice(source, count))
         else:
@@ -157,10 +160,21 @@ class Episode:
         whole = self.base and self.aim.vector and self.base.trace.covered.issuperset(self.route)
         return () if whole else self.route
 
-    def _is_new(self, path: Path, value: Value) -> bool:
-        seen = self.campaign.seen
+    def has_run(self, path: Path, value: Value) -> bool:
+        """Say whether the test with `value` at `path` is known to have run."""
+        return self._key(path, value) in self.campaign.seen
+
+    def edit_keys(self, slot: Slot, move: Move) -> tuple[Hashable, ...]:
+        """Return what an edit's runs are counted under, from the narrowest to the widest."""
+        route, label = self.route, slot.label
+        return (route, label, move), (route, label), (label, move), move
+
+    def _key(self, path: Path, value: Value) -> int:
         # Unlike the tuples themselves, their bytes tell 0.0 from -0.0 and find NaN equal to itself.
-        key = hash(marshal.dumps(replaced(self.position.test, path, value), 2))
+        return hash(marshal.dumps(replaced(self.position.test, path, value), 2))
+
+    def _is_new(self, path: Path, value: Value) -> bool:
+        seen, key = self.campaign.seen, self._key(path, value)
         if key in seen:
             return False
         if len(seen) >= _MAX_SEEN:
@@ -197,6 +211,8 @@ class Episode:
         if move is not None:
             campaign.payoff.add(slot.kind, move, paid)
             note_history(campaign.efforts[aim.function], slot, move, base, best, paid)
+            if isinstance(action, Edit) and action.values:
+                campaign.experience(aim.function).add(best, self.edit_keys(slot, move))
         if aim.kind is AimKind.ROAM:
             self._roam([entry for entry, news in out.runs if news and not entry.rank[0]])
         elif not out.terminated:

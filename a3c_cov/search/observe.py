@@ -106,11 +106,11 @@ def observe(episode: Episode) -> Observation:
             slot.path == episode.last_path,
             bool(slot.type.samples),
             *value,
-            *(_soft(memory.improved), _soft(memory.worsened), _soft(memory.inert)),
-            _soft(memory.lost),
+            *(soft(memory.improved), soft(memory.worsened), soft(memory.inert)),
+            soft(memory.lost),
             memory.slope is not None,
             memory.beyond is not None,
-            _soft(sum([count for _, count in tried])),
+            soft(sum([count for _, count in tried])),
             *_history_features(effort.histories.get(slot.label)),
         ))  # fmt: skip
     table = _SLOT_KINDS[kinds]
@@ -122,14 +122,14 @@ def observe(episode: Episode) -> Observation:
         min(episode.steps, 16) / 8,
         episode.detour is not None,
         not test,
-        _soft(max(0, len(test) - 1)),
+        soft(max(0, len(test) - 1)),
         bool(test) and test[-1][0] != function,
         status is Status.RAISED,
         status.tier == 1,
         status.tier == FAULT,
         len(slots) / 10,
         any_seen,
-        _soft(episode.fruitless),
+        soft(episode.fruitless),
     )
     mask = action_mask(episode)
     return Observation(np.array(state, np.float32), table, pairs, mask, episode.may_give_up, places)
@@ -172,7 +172,7 @@ def _aim_features(campaign: Campaign, aim: Aim, obstacle: Obstacle) -> tuple[flo
         *_one_hot(_class(obstacle.right), len(_CLASSES)),
         obstacle.outcome,
         reached,
-        _soft(math.log1p(obstacle.distance)) if reached else 0,
+        soft(math.log1p(obstacle.distance)) if reached else 0,
         obstacle.distance <= 1,
         obstacle.gap is not None,
         reached and obstacle.sign == 0 and not obstacle.side,
@@ -180,19 +180,19 @@ def _aim_features(campaign: Campaign, aim: Aim, obstacle: Obstacle) -> tuple[flo
         bool(site and site.flows),
         bool(site and site.constants),
         not aim.tries,
-        _soft(aim.tries),
-        _soft(aim.behind),
+        soft(aim.tries),
+        soft(aim.behind),
         effort.coverage,
-        _soft(effort.executions / 8),
-        _soft(effort.idle / 4),
+        soft(effort.executions / 8),
+        soft(effort.idle / 4),
         campaign.budget.executions is None,
-        _soft(min(campaign.left(aim.function), 400) / 8),
-        _soft(campaign.scale(aim.function) - 1),
+        soft(min(campaign.left(aim.function), 400) / 8),
+        soft(campaign.scale(aim.function) - 1),
         function.stateful,
         function.private,
         bool(campaign.lore.local(aim.function).patterns.items),
-        _soft(len(effort.aims)),
-        _soft(aim.fruitless),
+        soft(len(effort.aims)),
+        soft(aim.fruitless),
         len(campaign.module.goals[aim.function]) == 1,
         bool(site and site.guard is not None),
     )
@@ -204,16 +204,16 @@ def _value_features(campaign: Campaign, slot: Slot, obstacle: Obstacle) -> tuple
     if isinstance(slot.type, Union):
         weights = campaign.lore.weights(slot.type)
         share = weights[value[0]] / (sum(weights) or 1)
-        return 0, 0, 0, 0, 0, _soft(len(weights) - 2), value[0] == 0, share
+        return 0, 0, 0, 0, 0, soft(len(weights) - 2), value[0] == 0, share
     if kind is SlotKind.INT or kind is SlotKind.FLOAT:
         word = kind is SlotKind.FLOAT and isinstance(left, int) and holds_word(slot, left)
         seen, alike = value in (left, right), type(value) is type(left)
-        return seen, 0, word, alike, not value, _soft(abs(signed_log(value))), 0, 0
+        return seen, 0, word, alike, not value, soft(abs(signed_log(value))), 0, 0
     if kind is SlotKind.TEXT or kind is SlotKind.BYTES or kind is SlotKind.SEQ:
         seen, length = value in (left, right), len(value)
-        holds = _holds(value, left) or _holds(value, right)
+        within = holds(value, left) or holds(value, right)
         alike = _class(value) in (_class(left), _class(right))
-        return seen, length in (left, right), holds, alike, not length, _soft(length), 0, 0
+        return seen, length in (left, right), within, alike, not length, soft(length), 0, 0
     return 0, 0, 0, 0, not value, 0, 0, 0
 
 
@@ -222,14 +222,14 @@ def _history_features(history: SlotHistory | None) -> tuple[float, ...]:
         return 0, 0, 0, 0
     edits = history.edits + 1
     return (
-        _soft(history.edits),
+        soft(history.edits),
         history.turned / edits,
         history.spoiled / edits,
         history.paid / edits,
     )
 
 
-def _holds(value: Value, operand: Operand) -> bool:
+def holds(value: Value, operand: Operand) -> bool:
     if isinstance(value, tuple):
         return operand in value
     if isinstance(operand, int) and 0 < operand < 256:
@@ -241,7 +241,8 @@ def _class(operand: Operand) -> int:
     return _CLASS_OF.get(type(operand), 0)
 
 
-def _soft(count: float) -> float:
+@functools.lru_cache(maxsize=4096)
+def soft(count: float) -> float:
     """Squeeze a count into the range from 0 to 2.5."""
     return min(math.log1p(count) / 2, 2.5) if count else 0.0
 

@@ -12,11 +12,13 @@ import numpy as np
 
 from a3c_cov.search.actions import Action, Edit
 from a3c_cov.search.aims import Aim, AimKind
+from a3c_cov.search.appraise import OFFER_FEATURES, appraise
 from a3c_cov.search.campaign import Campaign
 from a3c_cov.search.choosers import long_shot, sample
 from a3c_cov.search.edits.table import Move
 from a3c_cov.search.episode import Episode
 from a3c_cov.search.observe import SLOT_FEATURES, STATE_FEATURES, Floats, Observation, observe
+from a3c_cov.search.offers import draw_offers, executions_are_scarce
 
 #: By feature, then by the moves that it bears on. `*` is every move.
 _SLOT_RULES = {
@@ -59,6 +61,22 @@ _STATE_RULES = {
 }
 #: By the features of a pair.
 _PAIR_RULES = np.array([-2.0, 0.7, 0.5], np.float32)
+#: Where executions are scarce, some values are drawn first and then one of them by these.
+_OFFER_RULES = {
+    "satisfies": 4.0,
+    "nearer": 0.5,
+    "brings_wanted": 2.0,
+    "takes_seen": 1.0,
+    "new_here": 2.0,
+    "unseen": 1.0,
+    "new_pairs": 1.0,
+    "alike_here": -2.0,
+    "barred": -2.0,
+    "needed": -1.0,
+    "failed": -2.0,
+    "rank": -1.0,
+    "tried_for_aim": -1.0,
+}
 #: These work at once or not at all, so their bursts are short.
 _AIMED = (Move.OPERAND, Move.SLOPE, Move.LINE, Move.FORCE)
 
@@ -74,6 +92,7 @@ def _matrix(rules: Mapping[str, Mapping[str, float]], features: Sequence[str]) -
 
 _BY_SLOT = _matrix(_SLOT_RULES, SLOT_FEATURES)
 _BY_STATE = _matrix(_STATE_RULES, STATE_FEATURES)
+_BY_OFFER = np.array([_OFFER_RULES.get(name, 0.0) for name in OFFER_FEATURES], np.float32)
 
 
 def rule_scores(seen: Observation) -> Floats:
@@ -104,6 +123,8 @@ class RulesChooser:
             return edit
         # The longer an aim resists, the less the rules are trusted.
         scores = rule_scores(seen) / (1 + math.log1p(episode.aim.tries) / 6)
-        choice = sample(np.where(seen.mask, scores, -np.inf).ravel(), episode.rng)
-        slot, move = divmod(choice, len(Move))
+        logits = np.where(seen.mask, scores, -np.inf).ravel()
+        if executions_are_scarce(episode) and (offers := draw_offers(episode, logits)):
+            return offers[sample(appraise(episode, offers) @ _BY_OFFER, episode.rng)].edit()
+        slot, move = divmod(sample(logits, episode.rng), len(Move))
         return Edit(slot, Move(move), 0 if counted or move in _AIMED else 1)

@@ -10,7 +10,7 @@ import pytest
 
 from a3c_cov.learn.backend import tf
 from a3c_cov.learn.global_network import GlobalNetwork
-from a3c_cov.learn.gradients import Gradients, forward, unflatten
+from a3c_cov.learn.gradients import Gradients, among_offers, forward, unflatten
 from a3c_cov.learn.rollout import Batch, Transition, pack
 from a3c_cov.learn.settings import Hyperparameters
 from a3c_cov.learn.worker import Worker
@@ -55,12 +55,19 @@ def test_numpy_and_tensorflow_agree(task_of):
         Transition(actor.decision, s.action, s.outcome, 0) for s in itertools.islice(all_steps, 16)
     ]
     batch = Batch(*map(tf.constant, pack(rollout, SETTINGS)))
-    heads, _ = forward(unflatten(actor.weights.design, noise), actor.weights.design, batch, 4)
+    layers = unflatten(actor.weights.design, noise)
+    heads, _ = forward(layers, actor.weights.design, batch, 4)
+    offer_logs, _ = among_offers(layers, heads, batch)
+    assert any(step.decision.selection for step in rollout)
     assert 0 < batch.continues.numpy().sum() < 15
     for t, step in enumerate(rollout):
         for ours, theirs in zip(step.decision.heads, heads, strict=True):
             theirs = theirs[t].numpy()
             assert np.allclose(ours, theirs[: len(ours)] if theirs.ndim else theirs, atol=1e-3)
+        ours = 0
+        if selection := step.decision.selection:
+            ours = selection.logits[selection.chosen] - np.logaddexp.reduce(selection.logits)
+        assert offer_logs[t].numpy() == pytest.approx(ours, abs=0.02)
 
 
 @pytest.mark.parametrize("actions", ["discrete", "continuous"])

@@ -1,0 +1,68 @@
+"""Values that edits would run, drawn beforehand so that a chooser can take the most promising.
+
+Drawing and describing a value costs far more than running it usually does. It pays only where
+executions are scarce: under a small budget, or for a slow function.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from a3c_cov.core.types import Value
+from a3c_cov.search.actions import Edit
+from a3c_cov.search.choosers import samples
+from a3c_cov.search.edits.table import Move, changed_path
+from a3c_cov.search.episode import Episode
+from a3c_cov.search.observe import Floats
+
+#: How many values a chooser picks from.
+OFFERS = 8
+#: Under a count of executions, values are offered while the shortest burst is at most this long.
+_SHORT_BURST = 2
+#: Otherwise they are offered where one execution takes this many nominal microseconds.
+_SLOW_RUN = 10_000
+#: An edit has nothing new to offer once this many of its values in a row have run before.
+_PATIENCE = 24
+
+
+class Offer(NamedTuple):
+    """One value of an edit."""
+
+    #: An index into the episode's slots.
+    slot: int
+    move: Move
+    value: Value
+    #: How many of the edit's values came before it.
+    rank: int
+
+    def edit(self) -> Edit:
+        """Return the action that runs it."""
+        return Edit(self.slot, self.move, 0, (self.value,))
+
+
+def executions_are_scarce(episode: Episode) -> bool:
+    """Say whether it pays to choose among offers."""
+    campaign, function = episode.campaign, episode.aim.function
+    if campaign.budget.executions is None:
+        return campaign.efforts[function].unit_work > _SLOW_RUN
+    return campaign.scale(function) <= _SHORT_BURST
+
+
+def draw_offers(episode: Episode, logits: Floats) -> list[Offer]:
+    """Return new values of edits that are drawn by their logits, given slot by slot."""
+    edits = samples(logits, 2 * OFFERS, episode.rng)
+    sources: dict[int, Iterator[tuple[int, Value]]] = {}
+    offers, position = [], episode.position
+    with episode.campaign.lock:
+        for edit in edits:
+            row, number = divmod(edit, len(Move))
+            slot, move = position.slots[row], Move(number)
+            if edit not in sources:
+                sources[edit] = enumerate(episode.editor.values(position, slot, move))
+            for rank, value in islice(sources[edit], _PATIENCE):
+                if not episode.has_run(changed_path(slot, move), value):
+                    offers.append(Offer(row, move, value, rank))
+                    break
+            if len(offers) == OFFERS:
+                break
+    return offers

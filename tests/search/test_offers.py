@@ -1,0 +1,94 @@
+"""Values that are drawn before they run, and what is known of them."""
+
+import contextlib
+import math
+from random import Random
+
+import numpy as np
+import pytest
+
+from a3c_cov.policy.choosers import chooser_factory
+from a3c_cov.search.actions import Edit
+from a3c_cov.search.aims import AimKind
+from a3c_cov.search.appraise import OFFER_FEATURES, appraise
+from a3c_cov.search.campaign import Budget, Campaign
+from a3c_cov.search.driver import steps
+from a3c_cov.search.editor import Editor
+from a3c_cov.search.edits.table import Move
+from a3c_cov.search.episode import Episode
+from a3c_cov.search.masks import action_mask
+from a3c_cov.search.offers import OFFERS, Offer, draw_offers
+
+GUARDED = """
+def f(a: int, b: int):
+    if a > 100:
+        if b == 4711:
+            return 1
+"""
+ENDLESS = "def f(a: int, s: str, x: float):\n    if a == a + 1:\n        return s, x\n"
+
+
+@pytest.fixture
+def episode(task_of):
+    """An episode that stands at `f(500, 7)` and aims at `b == 4711`, after a few runs."""
+    task = task_of(GUARDED)
+    campaign, rng = Campaign(task.campaign.graph, Budget(50)), Random(0)
+    editor = Editor(campaign, rng)
+    with contextlib.closing(task.subject.start()) as runner:
+        for arguments in [(500, 7), (-3, 7), (-3, 8), (-3, 9)]:
+            started = Episode(editor, runner, campaign.candidates(rng)[0])
+            started.step(Edit(0, Move.RESTART, 0, (((0, arguments),),)))
+        aims = [aim for aim in campaign.candidates(rng) if aim.kind is AimKind.BRANCH]
+        aims[0].tries = 0
+        yield Episode(editor, runner, aims[0])
+
+
+def offer(episode, name, value):
+    row = next(i for i, slot in enumerate(episode.position.slots) if slot.name == name)
+    return Offer(row, Move.FRESH, value, 0)
+
+
+def features(episode, name, value):
+    (row,) = appraise(episode, [offer(episode, name, value)])
+    return dict(zip(OFFER_FEATURES, row, strict=True))
+
+
+def test_the_outcome_is_foreseen_from_the_operands(episode):
+    assert features(episode, "b", 4711)["satisfies"] == 1
+    assert [features(episode, "b", b)["nearer"] for b in (4000, -4000)] == [1, -1]
+    assert features(episode, "b", 4000)["satisfies"] == 0
+    assert features(episode, "a", 4711)["foreseen"] == 0
+
+
+def test_a_value_like_those_that_missed_the_condition_stands_out(episode):
+    missing, unknown = features(episode, "a", -3), features(episode, "a", 10**9)
+    assert missing["barred"] > unknown["barred"] == 0
+    assert missing["reach_gain"] < 0
+    assert unknown["unseen"] > missing["unseen"] == 0
+
+
+def test_drawing_offers_runs_nothing_and_repeats_no_test(episode):
+    logits = np.where(action_mask(episode), 0.0, -np.inf).ravel()
+    for _ in range(20):
+        offers = draw_offers(episode, logits)
+        assert len(offers) == OFFERS
+        assert all(o.value != episode.position.slots[o.slot].value for o in offers)
+    assert episode.campaign.executions == 4
+
+
+def test_only_the_chosen_offer_runs(episode):
+    outcome = episode.step(offer(episode, "b", 4711).edit())
+    assert outcome.terminated
+    assert [entry.test for entry, _ in outcome.runs] == [((0, (500, 4711)),)]
+    assert episode.campaign.executions == 5
+
+
+@pytest.mark.parametrize("policy", ["shipped", "rules"])
+@pytest.mark.parametrize(("executions", "offered"), [(40, True), (5000, False)])
+def test_offers_are_for_small_budgets(task_of, policy, executions, offered):
+    task = task_of(ENDLESS)
+    campaign = Campaign(task.campaign.graph, Budget(executions))
+    with contextlib.closing(task.subject.start()) as runner:
+        taken = steps(campaign, runner, chooser_factory(policy, 0)(), Random(0), lambda: math.inf)
+        assert any([step.action.values for step in taken if step.action]) == offered
+    assert campaign.executions == executions
