@@ -90,5 +90,6 @@ def test_offers_are_for_small_budgets(task_of, policy, executions, offered):
     campaign = Campaign(task.campaign.graph, Budget(executions))
     with contextlib.closing(task.subject.start()) as runner:
         taken = steps(campaign, runner, chooser_factory(policy, 0)(), Random(0), lambda: math.inf)
-        assert any([step.action.values for step in taken if step.action]) == offered
+        given = [step.action.values for step in taken if step.action]
+    assert any(given) == offered
     assert campaign.executions == executions
