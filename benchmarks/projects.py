@@ -34,7 +34,7 @@ class CProject:
     pin: str
     folder: str
     files: Mapping[str, str]
-    survey: str
+    survey: str = ""
     cflags: str = ""
     validation: bool = False
 
@@ -44,7 +44,8 @@ class CProject:
 
     def surveyed(self) -> list[Source]:
         """Return the files of the survey. Nothing is linked with them."""
-        return [self._source(path) for path in sorted(self._root(self.folder).glob(self.survey))]
+        paths = self._root(self.folder).glob(self.survey) if self.survey else ()
+        return [self._source(path) for path in sorted(paths)]
 
     def _root(self, folder: str = ".") -> Path:
         return fetch.sources({"sdist": self.pin}) / folder
