@@ -46,10 +46,11 @@ def pytest_collection_modifyitems(items):
 """
 
 
-def killed(source: Source, texts: Sequence[str], scratch: Path) -> list[bool]:
+def killed(source: Source, texts: Sequence[str], scratch: Path) -> list[bool] | None:
     """Run `scratch/tests` with each text in the source's place. A hang counts as a failure.
 
-    Python tests that fail on the unchanged source are left out. A C suite that does kills nothing.
+    Python tests that fail on the unchanged source are left out. If no suite that passes is left,
+    return `None`.
     """
     environment = PYTEST_ENVIRONMENT | {"PYTHONPATH": str(source.root), "MAKEFLAGS": ""}
     confinement = Confinement(
@@ -60,7 +61,7 @@ def killed(source: Source, texts: Sequence[str], scratch: Path) -> list[bool]:
         command = _passing_tests(confinement)
     began = time.monotonic()
     if run(command, confinement, SUITE_SECONDS).status != 0:
-        return [False] * len(texts)
+        return None
     patience = 2 + 3 * (time.monotonic() - began)
     original, verdicts = source.path.read_bytes(), []
     try:
@@ -92,11 +93,15 @@ def _take(tool: str, install: Callable[[], Source], count: int, scratch: Path) -
     shutil.copytree(root, copy, ignore=shutil.ignore_patterns("__pycache__"))
     source = dataclasses.replace(source, path=copy / source.path.relative_to(root), root=copy)
     work.mkdir()
-    _WRITERS[tool](source, BUDGET, 1, work)
+    problem = _WRITERS[tool](source, BUDGET, 1, work).problem
     for cache in list(copy.rglob("__pycache__")):  # A mutant of the same size could pass for these.
         shutil.rmtree(cache)
-    verdicts = killed(source, mutants(source, count), work)
-    return {"killed": sum(verdicts), "mutants": len(verdicts)}
+    texts = mutants(source, count)
+    verdicts = killed(source, texts, work)
+    figures: dict[str, Any] = {"killed": sum(verdicts or ()), "mutants": len(texts)}
+    if verdicts is None:  # so that this is not taken for a suite that notices nothing
+        figures["problem"] = f"no passing suite: {problem}" if problem else "no passing suite"
+    return figures
 
 
 def _measurements(count: int) -> list[Measurement]:
@@ -137,7 +142,9 @@ def _share(entries: Sequence[dict[str, Any] | None]) -> str | None:
     if None in entries:
         return None
     part, whole = (sum(e[key] for e in entries if e) for key in ("killed", "mutants"))
-    return f"{markdown.percent(part, whole):.1f} ({part} of {whole})"
+    lost = sum("problem" in entry for entry in entries if entry)
+    remark = "; no passing suite" + f" for {lost}" * (len(entries) > 1) if lost else ""
+    return f"{markdown.percent(part, whole):.1f} ({part} of {whole}{remark})"
 
 
 def main() -> None:

@@ -80,6 +80,18 @@ def test_only_tests_that_pass_on_the_original_kill_mutants(sign):
     assert source.path.read_text() == SIGN
 
 
+def test_having_no_passing_suite_is_told_from_killing_nothing(sign, tmp_path):
+    source, tests = sign
+    (tests / "test_sign.py").write_text("import sign\ndef test_1(): assert False\n")
+    assert mutation.killed(source, [SIGN], tests.parent) is None
+    results = Results(tmp_path / "results.json")
+    results.note("mutation", "corpus/a/Pynguin", {"killed": 0, "mutants": 4, "problem": "hung"})
+    results.note("mutation", "corpus/b/Pynguin", {"killed": 2, "mutants": 4})
+    table = mutation.report(results)
+    assert "| a | 0.0 (0 of 4; no passing suite) |" in table
+    assert "| **all** | 25.0 (2 of 8; no passing suite for 1) |" in table
+
+
 def test_one_line_of_crosshair_that_is_not_python_costs_no_other_test():
     printed = "import m\n\ndef test_a():\n    assert f(1) == <X>\n\ndef test_b():\n    f(<Y>)\n"
     text = crosshair.salvage(printed + "def test_c():\n    assert f(2) == 3\n", "m")
