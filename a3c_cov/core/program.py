@@ -109,6 +109,8 @@ class Module:
     patterns: tuple[tuple[str, int], ...] = ()
     #: What the user should hear once about this file.
     notes: list[str] = field(default_factory=list)
+    #: What the user may call the types of its inputs, in giving examples or a factory.
+    type_names: frozenset[str] = frozenset()
 
     @cached_property
     def test_type(self) -> Seq:

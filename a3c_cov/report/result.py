@@ -216,6 +216,8 @@ class FileResult:
     #: What counted the branches: an outside tool's name, or "probes".
     meter: str = "probes"
     stubs: list[str] = field(default_factory=list)
+    #: The keys that `examples` and `factories` can have to bear on this file.
+    type_names: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     #: Mutants that the budget left no room to judge.

@@ -9,6 +9,7 @@ from a3c_cov.run.folder import Folder
 from a3c_cov.run.gates import failed_gates
 from a3c_cov.run.job import Product
 from a3c_cov.run.options import Options
+from a3c_cov.run.unmatched import unmatched_settings
 
 _MAX_LISTED = 20
 
@@ -32,6 +33,7 @@ def publish(result: Result, folder: Folder, options: Options) -> None:
     gates = options.fail_under, options.fail_under_mcdc, options.fail_on_findings
     if options.shard is None:  # a part cannot speak for the whole, so `merge` applies them
         result.failed_gates = failed_gates(result, *gates)
+    result.notes += unmatched_settings(result, options)
     folder.store_support()
     result.notes += folder.notes
     folder.notes.clear()

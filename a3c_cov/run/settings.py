@@ -1,6 +1,5 @@
 """Options from `[tool.a3c_cov]` in `pyproject.toml`."""
 
-import difflib
 import math
 import shlex
 import tomllib
@@ -8,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from a3c_cov.core.errors import InputError
+from a3c_cov.core.errors import InputError, suggestion
 
 #: Checks a value and returns it as the option holds it, given the folder of the file. A
 #: `ValueError` says what the value must be.
@@ -26,7 +25,7 @@ def read_settings(folder: Path) -> dict[str, Any]:
     for key, value in _section(path).items():
         name = key.replace("-", "_")
         if name not in _READERS:
-            raise InputError(f"{path}: [tool.a3c_cov] has an unknown key {key!r}; {_advice(name)}")
+            raise InputError(f"{path}: [tool.a3c_cov] has an unknown key {key!r}{_advice(name)}")
         if name in settings:
             raise InputError(f"{path}: [tool.a3c_cov] gives {key!r} twice, in two spellings")
         try:
@@ -52,8 +51,7 @@ def _section(path: Path) -> dict[str, Any]:
 
 def _advice(name: str) -> str:
     keys = [key.replace("_", "-") for key in _READERS]
-    close = difflib.get_close_matches(name.lower().replace("_", "-"), keys, 1)
-    return f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(keys)}"
+    return suggestion(name.replace("_", "-"), keys) or f"; the keys are {', '.join(keys)}"
 
 
 def _checked(wanted: str, kinds: tuple[type, ...], fits: Callable[[Any], bool]) -> _Reader:

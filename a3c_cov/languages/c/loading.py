@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from a3c_cov.core.errors import InputError
+from a3c_cov.core.errors import InputError, suggestion
 from a3c_cov.core.language import BuildOptions
 from a3c_cov.languages.c import harness
 from a3c_cov.languages.c.build.compiler import check, first_error
@@ -108,6 +108,23 @@ class Loaded:
         self.outline = Outline(
             self._path, known, signatures, wanted, self._unprobed, self._uncalled
         )
+        self._check_settings(known.needed)
+
+    def _check_settings(self, needed: set[str]) -> None:
+        """Record which of the user's names for types apply here, and any factory that does not."""
+        module, options, handles = self.outline.module, self._options, self.handles
+        plain = {plain_name(name) for name in needed}
+        plain |= {name.removesuffix("*") for name in plain}
+        given = (*options.examples, *options.factories)
+        module.type_names = frozenset([*needed, *(x for x in given if plain_name(x) in plain)])
+        for kind, factory in handles.chosen.items():
+            if factory not in handles.effects:
+                why = f"the file sees no such function{suggestion(factory, handles.effects)}"
+            elif kind not in handles.numbers:
+                why = "it does not return or fill in one"
+            else:
+                continue
+            module.notes.append(f"the factory {factory!r} for {kind} was not used: {why}")
 
     def _variable(self, name: str) -> CType | None:
         """Return the type to define a missing variable with."""

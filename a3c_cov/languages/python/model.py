@@ -26,7 +26,7 @@ def module_of(path: Path, plan: dict[str, Any], facts: dict[str, Any]) -> Module
         functions.append(function)
     sites = [Site(SiteKind(kind), *fields) for kind, *fields in facts["sites"]]
     decisions = [Decision.of(shape) for shape in facts["decisions"]]
-    known = facts["constants"], facts["patterns"], facts["notes"]
+    known = facts["constants"], facts["patterns"], facts["notes"], facts["type_names"]
     return Module(path, "python", functions, sites, decisions, *known)
 
 

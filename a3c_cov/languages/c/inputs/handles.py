@@ -30,12 +30,17 @@ def _is_named(function: str, verbs: tuple[str, ...]) -> bool:
     return any(word.startswith(verbs) or word.endswith(verbs) for word in words(function))
 
 
-def type_names(kind: CType) -> list[str]:
-    """Return what a user may call a type, without spaces or qualifiers."""
+def spellings(kind: CType) -> list[str]:
+    """Return what a user may call a type, without qualifiers."""
     names = [kind.alias, kind.words, kind.body.name]
     if kind.kind is Kind.POINTER:
-        names += [f"{name}*" for name in type_names(kind.target)]
-    return ["".join(name.split()) for name in names if name]
+        names += [f"{name} *" for name in spellings(kind.target)]
+    return list(filter(None, names))
+
+
+def type_names(kind: CType) -> list[str]:
+    """Return a type's `spellings` without their spaces."""
+    return ["".join(name.split()) for name in spellings(kind)]
 
 
 def plain_name(written: str) -> str:

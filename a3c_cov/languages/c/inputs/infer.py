@@ -5,7 +5,7 @@ from dataclasses import replace
 from a3c_cov.languages.c.front.ctype import CType, Kind
 from a3c_cov.languages.c.inputs import arrays, shapes
 from a3c_cov.languages.c.inputs.buffers import Home, Into
-from a3c_cov.languages.c.inputs.handles import type_names
+from a3c_cov.languages.c.inputs.handles import spellings, type_names
 from a3c_cov.languages.c.inputs.pointers import Pointers
 from a3c_cov.languages.c.inputs.records import Records
 from a3c_cov.languages.c.inputs.relations import Sibling, Tie, relate
@@ -50,6 +50,7 @@ class Inference:
 
     def examples(self, spot: Spot) -> Choices:
         """Return the user's own values for a place."""
+        self.known.needed.update(spellings(spot.type))
         names = () if spot.bits else dict.fromkeys(type_names(spot.type))
         texts = [text for name in names for text in self.known.examples.get(name, ())]
         literal = f"({spot.type.unqualified().declare()})"

@@ -1,7 +1,7 @@
 """A place that needs a value, and what is known of the file that it is in."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from a3c_cov.languages.c.front.ctype import CType
@@ -29,6 +29,8 @@ class Knowledge:
     linked: frozenset[str]
     #: The user's expressions, by `plain_name` of a type.
     examples: Mapping[str, tuple[str, ...]]
+    #: The `spellings` of each type that a value has been needed of.
+    needed: set[str] = field(default_factory=set)
 
 
 class Measure(NamedTuple):

@@ -19,7 +19,7 @@ from . import constants, loading, outline
 from .flows import Sources
 from .inputs.catalogue import ENVIRONMENT, Catalogue
 from .inputs.forms import CONSTRUCTORS, REPLACED
-from .inputs.given import precondition
+from .inputs.given import idle_preconditions, precondition
 from .inputs.scopes import File, Project
 from .outline import Definition
 from .results import declared_manner
@@ -118,13 +118,15 @@ class _Description:
             )
             sites.append((*site[:-1], frozenset(site.sources.names), literals))
         loose = Sources([*self._target.tree.body, *(x for body in self._examples for x in body)])
+        idle = idle_preconditions(self._preconditions, self._definitions, symbols)
         return {
             "functions": functions,
             "sites": sites,
             "decisions": probed.decisions,
             "constants": constants.resolved(loose, symbols),
             "patterns": constants.patterns(symbols),
-            "notes": self._project.notes[:MAX_NOTES],
+            "notes": [*idle, *self._project.notes[:MAX_NOTES]],
+            "type_names": frozenset(catalogue.type_names),
         }
 
     def _function(self, index: int, wanted: list[bool]) -> dict[str, Any]:
@@ -170,9 +172,7 @@ class _Description:
         return planned
 
     def _precondition(self, index: int) -> ast.expr | None:
-        definition = self._definitions[index]
-        names = [parameter.arg for parameter in outline.parameters(definition.node)]
-        return precondition(self._preconditions, definition.name, names, self._target.symbols)
+        return precondition(self._preconditions, self._definitions[index], self._target.symbols)
 
     def _lambda(self, definition: Definition, condition: ast.expr) -> tuple[str, str]:
         """Return the module, and the source of a function of the parameters that are given."""

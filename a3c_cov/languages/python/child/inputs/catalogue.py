@@ -67,6 +67,7 @@ class Catalogue:
         self._shapes = Shapes(table, project, stock)
         self._signatures = Signatures(table, self._shapes, reader)
         self._shapes.given = Given(table, project, self._signatures).makers(*given)
+        self.type_names = self._shapes.type_names
         self._classes = Classes(table, project, self._shapes, self._signatures)
         stock.zones = lambda: self._classes.earlier(datetime.tzinfo)
         self._forms = Forms(table, project, self._signatures, self._classes)

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import ast
 import builtins
+import difflib
 import functools
 import importlib
 import importlib.util
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
 from ..codes import UnusableError
+from ..outline import Definition, parameters
 from ..specs import escaped
 from ..symbols import Symbols
 from .scopes import Project
@@ -53,11 +55,15 @@ class Given:
     def _factory(self, name: str, factory: str) -> int:
         module, _, path = factory.rpartition(":")
         module = module or self._project.target.symbols.name
+        function, part = None, ""
         try:
-            function = functools.reduce(getattr, path.split("."), importlib.import_module(module))
+            function = importlib.import_module(module)
+            for part in path.split("."):
+                function = getattr(function, part)
         except Exception as error:
+            advice = _suggestion(part, dir(function))
             raise UnusableError(
-                f"the factory {factory!r} for {name} is not usable: {error}"
+                f"the factory {factory!r} for {name} is not usable: {error}{advice}"
             ) from None
         if (scope := self._project.called(function)) is None:
             raise UnusableError(f"the factory {factory!r} for {name} is not a function")
@@ -65,21 +71,48 @@ class Given:
 
 
 def precondition(
-    conditions: Mapping[str, str], function: str, parameters: Sequence[str], symbols: Symbols
+    conditions: Mapping[str, str], definition: Definition, symbols: Symbols
 ) -> ast.expr | None:
     """Return what must hold of a function's arguments, if the user has said."""
-    found = []
+    found, function = [], definition.name
     for pattern, text in conditions.items():
         if fnmatchcase(function, pattern):
             node = _parsed(text, f"the precondition of {function}")
-            known = {*parameters, *vars(symbols.module), *vars(builtins)}
-            unknown = [name for name in _free_names(node) if name not in known]
-            if unknown and pattern == function:
-                raise UnusableError(
-                    f"the precondition of {function} names {unknown[0]!r}, which it lacks"
-                )
-            found += [] if unknown else [node]
+            lack = _lack(node, definition, symbols)
+            if lack and pattern == function:
+                raise UnusableError(f"the precondition of {function} {lack}")
+            found += [] if lack else [node]
     return ast.BoolOp(ast.And(), found) if len(found) > 1 else next(iter(found), None)
+
+
+def idle_preconditions(
+    conditions: Mapping[str, str], definitions: Sequence[Definition], symbols: Symbols
+) -> Iterator[str]:
+    """Yield a note for each glob whose expression fits none of the functions that it matches."""
+    for pattern, text in conditions.items():
+        matched = [each for each in definitions if fnmatchcase(each.name, pattern)]
+        if matched:
+            node = _parsed(text, f"the precondition of {pattern}")
+            lacks = [_lack(node, each, symbols) for each in matched]
+            if all(lacks):
+                yield (
+                    f"the precondition of {pattern!r} fits no function here: "
+                    f"for {matched[0].name}, it {lacks[0]}"
+                )
+
+
+def _lack(node: ast.expr, definition: Definition, symbols: Symbols) -> str:
+    """Say which name in a precondition means nothing in a function, if one does."""
+    own = [*(parameter.arg for parameter in parameters(definition.node)), *vars(symbols.module)]
+    for name in _free_names(node):
+        if name not in own and not hasattr(builtins, name):
+            return f"names {name!r}, which it lacks{_suggestion(name, own)}"
+    return ""
+
+
+def _suggestion(name: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(name, list(known), 1)
+    return f"; did you mean {close[0]!r}?" if close else ""
 
 
 def _template(text: str, kind: str, symbols: Symbols) -> str:
@@ -96,6 +129,7 @@ def _template(text: str, kind: str, symbols: Symbols) -> str:
             if importlib.util.find_spec(name) is None:
                 raise UnusableError(
                     f"the example {text!r} of {kind} names {name!r}, which is unknown"
+                    + _suggestion(name, vars(symbols.module))
                 )
             places[name] = f"${{{name}:}}"
     for part in ast.walk(node):

@@ -42,6 +42,8 @@ class Shapes:
         self.classes: dict[type, frozenset[str]] = {}
         #: The user's own examples or factory for a type, by its name.
         self.given: dict[str, Callable[[], int]] = {}
+        #: The names that have been looked for there.
+        self.type_names: set[str] = set()
         #: How many types have been guessed so far.
         self.guesses = 0
         self._table = table
@@ -164,8 +166,12 @@ class Shapes:
 
     def given_for(self, hint: Any) -> Callable[[], int] | None:
         """Return what gives the spec that the user wants for a type, if they have said."""
-        name = getattr(hint, "__name__", "") if self.given and not typing.get_args(hint) else ""
-        return self.given.get(f"{getattr(hint, '__module__', '')}.{name}", self.given.get(name))
+        name = getattr(hint, "__name__", "") if not typing.get_args(hint) else ""
+        if not name:
+            return None
+        full = f"{getattr(hint, '__module__', '')}.{name}"
+        self.type_names.update((full, str(name)))
+        return self.given.get(full, self.given.get(name))
 
     def _spec(self, hint: Any, evidence: Evidence, depth: int) -> int | None:
         given = self.given_for(hint)
