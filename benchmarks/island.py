@@ -49,7 +49,7 @@ class Island:
             raise ToolError(f"no network namespace can be made: {answer}")
         self._home = tempfile.TemporaryDirectory(prefix="ray-", ignore_cleanup_errors=True)
         # Without this file a head node asks the clouds' metadata services which one it is on,
-        # even with usage statistics off.
+        # even with usage statistics off. The product's own is under test, so is not relied on.
         Path(self._home.name, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
         (token := Path(self._home.name, ".ray", "auth_token")).parent.mkdir(0o700)
         token.touch(0o600)

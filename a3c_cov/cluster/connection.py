@@ -5,6 +5,7 @@ import importlib
 import importlib.util
 import logging
 import os
+import shutil
 import signal
 import socket
 import threading
@@ -15,6 +16,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from a3c_cov import __version__
+from a3c_cov.cluster import local
 from a3c_cov.core.errors import InputError, ToolError
 from a3c_cov.experiment.config import digest_of
 from a3c_cov.run.job import Job
@@ -25,6 +27,7 @@ POLL_SECONDS = 0.2
 MAX_LOSSES = 4
 _CONNECT_SECONDS = 5.0
 _PASSED_ON = ("PYTHONPATH", "CC", "A3C_COV_DEBUG")
+_PACKAGE_ROOT = Path(__file__).absolute().parents[2]
 
 
 @contextlib.contextmanager
@@ -32,24 +35,31 @@ def connected(address: str) -> Iterator[Any]:
     """Yield the module `ray`, joined to the cluster at `address`, or to a new `local` one."""
     if importlib.util.find_spec("ray") is None:
         raise ToolError("--ray needs Ray: install a3c-cov with its extra 'ray'")
-    settings: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.CRITICAL}
-    if address == "local":
-        os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-        # Despite its name, this keeps Ray to the loopback address on any system.
-        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
-        settings["include_dashboard"] = False
-    elif address != "auto":
+    if address not in ("local", "auto"):
         _check_reachable(address)
+    with contextlib.ExitStack() as cleanup:
+        if address == "local":
+            home = local.quiet_home()
+            with local.starting_in(home):
+                ray = _joined(address, local.SETTINGS)
+            # Not sooner: a Ray that is interrupted as it starts may yet look there.
+            cleanup.callback(shutil.rmtree, home, ignore_errors=True)
+        else:
+            ray = _joined(address, {})
+        cleanup.callback(ray.shutdown)
+        yield ray
+
+
+def _joined(address: str, settings: Mapping[str, Any]) -> Any:
     ray = importlib.import_module("ray")
     try:
-        with _keeping_sigterm():
-            ray.init(address, **settings)
+        # Ray puts the working folder first on its workers' import path, where a target named like
+        # a module of the standard library would be run in that module's place.
+        with _keeping_sigterm(), contextlib.chdir(_PACKAGE_ROOT):
+            ray.init(address, log_to_driver=False, logging_level=logging.CRITICAL, **settings)
     except Exception as error:
         raise InputError(f"--ray {address}: {error}") from None
-    try:
-        yield ray
-    finally:
-        ray.shutdown()
+    return ray
 
 
 def cpus(ray: Any) -> int:
@@ -84,14 +94,14 @@ class Site:
     """Where a run was started. Every node must have the same files at the same paths."""
 
     folder: str
-    environment: Mapping[str, str]
+    environment: Mapping[str, str | None]
     hashes: Mapping[Path, str]
     version: str
 
     @classmethod
     def here(cls, jobs: Sequence[Job]) -> "Site":
         """Describe this process, and the files of some jobs."""
-        environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+        environment = {name: os.environ.get(name) for name in _PASSED_ON}
         paths = {Path(p).absolute() for job in jobs for p in (job.source.path, *job.options.link)}
         return cls(os.getcwd(), environment, {p: digest_of(p) for p in paths}, __version__)
 
@@ -108,6 +118,4 @@ class Site:
             os.chdir(self.folder)
         except OSError:
             raise InputError(f"{node} has no {self.folder}, which is the working folder") from None
-        for name in _PASSED_ON:
-            os.environ.pop(name, None)
-        os.environ.update(self.environment)
+        local.set_environment(self.environment)

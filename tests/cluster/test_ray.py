@@ -64,12 +64,15 @@ def until(condition, process):
         time.sleep(0.1)
 
 
-def runs_a_target(node):
-    for pid in descendants(node):
+def running(top, script):
+    for pid in descendants(top):
         with contextlib.suppress(OSError):
-            if b"boot.py" in Path(f"/proc/{pid}/cmdline").read_bytes():
-                return True
-    return False
+            if script in Path(f"/proc/{pid}/cmdline").read_bytes():
+                yield pid
+
+
+def runs_a_target(node):
+    return any(running(node, b"boot.py"))
 
 
 def steps_of(folder, worker):
@@ -129,6 +132,34 @@ def test_train_replaces_the_actor_of_a_lost_node(island, head, tmp_path):
     assert saved.optimiser.updates >= saved.counters.steps // Hyperparameters().rollout - 3
     assert saved.weights.layers()["out/slot"].any()
     assert all(any((tmp_path / "logs" / f"train_{worker}").iterdir()) for worker in (0, 1))
+
+
+def environment_of(pid):
+    pairs = Path(f"/proc/{pid}/environ").read_text().split("\0")
+    return dict(pair.split("=", 1) for pair in pairs if "=" in pair)
+
+
+def test_a_local_ray_has_a_quiet_home_and_imports_no_target(island, tmp_path):
+    hold = tmp_path / "hold"
+    hold.touch()
+    # The product imports a module of this name, and Ray does not.
+    (tmp_path / "pycparser.py").write_text("raise SystemExit('a worker imported a target')\n")
+    (tmp_path / "sign.c").write_text("int sign(int a) { if (a < 0) return -1; return 1; }\n")
+    project(tmp_path, HELD.format(hold=str(hold)))
+    command = ["-P", "-m", "a3c_cov.generate", "src/first.py", "sign.c", "--no-mutation"]
+    run = island.start([*command, "--executions=60", "--ray=local"], cwd=tmp_path)
+    until(lambda: runs_a_target(run.pid), run)
+    (head,) = running(run.pid, b"dashboard/dashboard.py")
+    home = Path(environment_of(head)["HOME"])
+    assert home != Path(environment_of(run.pid)["HOME"])
+    assert "provider" in (home / "ray_bootstrap_config.yaml").read_text()
+    hold.unlink()
+    output = run.communicate(timeout=240)[0]
+    assert run.returncode == 0, output
+    functions = json.loads((tmp_path / "generated_tests/summary.json").read_text())["functions"]
+    assert {f["name"]: f["branches"] for f in functions} == {"first": [2, 2], "sign": [2, 2]}
+    assert not home.exists()
+    assert "token" not in output
 
 
 @pytest.mark.parametrize(
