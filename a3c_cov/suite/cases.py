@@ -1,7 +1,7 @@
 """Put tests in order, and work out what each of them shows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from a3c_cov.core.language import Case
 from a3c_cov.core.program import Goal, Module, SiteKind
@@ -21,13 +21,18 @@ def arrange(
     counts: dict[int, Counter[Goal]] = defaultdict(Counter)
     for test, trace in traces:
         counts[test[-1][0]].update(trace.covered)
+    holders = {_label(module, case): Entry.of(module, case.test, case.trace) for case in earlier}
     new = []
-    for entry in sorted(entries, key=lambda entry: entry.rank):
-        shows = edges.get(entry)
-        if shows is None:
-            shows = _most_telling(module, entry, counts[entry.test[-1][0]])
+    for entry in sorted(entries, key=lambda e: (e not in edges, _bounds(module, e), e.rank)):
+        ranked = _by_telling(module, entry, counts[entry.test[-1][0]])
+        shows = edges.get(entry, next(iter(ranked), None))
         boundary = entry in edges and shows is not None and beside_bound(module, entry, shows)
-        new.append(Case(entry.test, entry.trace, shows, boundary))
+        case = Case(entry.test, entry.trace, shows, boundary)
+        if rival := holders.get(_label(module, case)):
+            others = _told_apart(module, entry, ranked, rival)
+            case = next((x for x in others if _label(module, x) not in holders), case)
+        holders.setdefault(_label(module, case), entry)
+        new.append(case)
     new.sort(key=lambda case: -1 if case.shows is None else case.shows ^ 1)
 
     def place(case: Case) -> tuple[int, int]:
@@ -36,8 +41,32 @@ def arrange(
     return sorted([*earlier, *new], key=place)
 
 
-def _most_telling(module: Module, entry: Entry, counts: Counter[Goal]) -> Goal | None:
-    """Return the outcome that fewest of the function's other tests take; among equals, the last."""
+def _bounds(module: Module, entry: Entry) -> int:
+    """Count the bounds that a test stands by. With more, it has more names to choose from."""
+    return sum(beside_bound(module, entry, goal ^ 1) for goal in entry.trace.near)
+
+
+def _label(module: Module, case: Case) -> Hashable:
+    """Return what is equal for two cases that would be named alike."""
+    said = None if case.shows is None else (module.sites[case.shows >> 1].text, case.shows & 1)
+    return case.test[-1][0], said, case.boundary
+
+
+def _told_apart(module: Module, entry: Entry, ranked: list[Goal], rival: Entry) -> Iterator[Case]:
+    """Yield a test as showing each bound, and then each outcome, that its rival does not."""
+    called = entry.test[-1][0]
+    preparing = {function for function, _ in entry.test[:-1]} - {called}
+    # What a test raises at is the reason for it, and no other outcome is.
+    goals = ranked if entry.trace.status is Status.RETURNED else ranked[:1]
+    goals = [goal for goal in goals if module.sites[goal >> 1].function not in preparing]
+    for goal in goals:
+        if beside_bound(module, entry, goal) and not beside_bound(module, rival, goal):
+            yield Case(entry.test, entry.trace, goal, boundary=True)
+    yield from (Case(entry.test, entry.trace, g) for g in goals if g not in rival.trace.covered)
+
+
+def _by_telling(module: Module, entry: Entry, counts: Counter[Goal]) -> list[Goal]:
+    """Sort a test's outcomes by how few of the function's tests take each; the later first."""
     called, covered = entry.test[-1][0], entry.trace.covered
     raised = entry.trace.status in (Status.RAISED, Status.STUMBLED)
 
@@ -48,4 +77,4 @@ def _most_telling(module: Module, entry: Entry, counts: Counter[Goal]) -> Goal |
         return counts[goal], site.function != called, vague, not raised and not goal & 1, -goal
 
     branches = [goal for goal in covered if module.sites[goal >> 1].kind is not SiteKind.ENTRY]
-    return min(branches, key=rank, default=None)
+    return sorted(branches, key=rank)

@@ -5,9 +5,10 @@ import pytest
 from a3c_cov.core.language import Case
 from a3c_cov.core.program import Function, Module, Site, SiteKind
 from a3c_cov.core.trace import Trace
+from a3c_cov.core.types import Field, Int, Record
 from a3c_cov.languages.c.front.ctype import INT
 from a3c_cov.languages.c.writing.checks import Check
-from a3c_cov.languages.c.writing.names import MAX_NAME, name_of
+from a3c_cov.languages.c.writing.names import MAX_NAME, distinct, name_of
 from a3c_cov.languages.c.writing.script import Due, Script, Step, Variable
 
 
@@ -25,7 +26,14 @@ def name(condition, outcome, result="-1", boundary=False):
     [
         ("lift->kilos > LIMIT", True, "lift_kilos_above_limit"),
         ("lift->kilos > LIMIT", False, "lift_kilos_at_most_limit"),
-        ("*p != '<'", False, "p_is_less"),
+        ("*p != '<'", False, "p_is_less_sign"),
+        ("c == 'A'", True, "c_is_upper_a"),
+        ("c == 'a'", True, "c_is_a"),
+        ("c < '0'", True, "c_below_digit_0"),
+        ("x > 2.5f", True, "x_above_2_point_5"),
+        ("x > 10.0", True, "x_above_10"),
+        ("p->flags & F_BODY", False, "p_flags_lacks_f_body"),
+        ("(enum state) p->state == DEAD", True, "p_state_is_dead"),
         ("(a < b) == (size_t)n - 1", True, "a_b_is_n_minus_1"),
         ("isReady", False, "is_ready_is_not_set"),
         ("isdigit(c)", False, "not_isdigit_c"),
@@ -43,6 +51,25 @@ def test_a_name_says_which_side_of_a_bound():
 
 
 def test_a_long_name_is_cut_between_words():
-    cut = name(" + ".join(["weight"] * 20) + " > 3", True)
+    cut = name("3 < " + " + ".join(["weight"] * 20), True)
     assert len(cut) <= MAX_NAME
-    assert cut.startswith("test_load_when_weight_plus") and cut.endswith("weight")
+    assert cut.startswith("test_load_when_3_below_weight_plus") and cut.endswith("weight")
+
+
+def test_a_long_operand_leaves_room_for_what_is_said_of_it():
+    cut = name(" + ".join(["weight"] * 20) + " > 3", True)
+    assert cut == "test_load_returns_minus_1_when_weight_plus_weight_above_3"
+
+
+def test_namesakes_are_told_apart_by_their_input_and_an_earlier_name_stays():
+    signature = Record([Field("mode", Int()), Field("kilos", Int())])
+    module = Module(Path("a.c"), "c", [Function("load", signature=signature)], [], [])
+    inputs = [((1, -2), None), ((1, 5), "test_load"), ((1, 7), None), ((1, 7), None)]
+    cases = [Case(((0, values),), Trace(), name=earlier) for values, earlier in inputs]
+    names = distinct(module, cases, dict.fromkeys(range(4), "test_load"), lambda name: False)
+    assert [names[index] for index in range(4)] == [
+        "test_load_with_kilos_minus_2",
+        "test_load",
+        "test_load_with_kilos_7",
+        "test_load_with_kilos_7_case_2",
+    ]

@@ -29,6 +29,12 @@ SOURCE = """
         (SiteKind.GT, "amount > self._balance", True, "amount_exceeds_balance"),
         (SiteKind.LE, "0 <= len(items)", False, "items_length_is_below_0"),
         (SiteKind.EQ, "mark == '#'", True, "mark_is_number_sign"),
+        (SiteKind.LE, "c <= 'Z'", False, "a_char_exceeds_upper_z"),
+        (SiteKind.EQ, "grade == '0'", True, "grade_is_digit_0"),
+        (SiteKind.LT, "kilos < 2.5", True, "kilos_is_below_2_point_5"),
+        (SiteKind.IS, "UUID.match(text) is None", True, "text_does_not_match"),
+        (SiteKind.TRUTH, "n % step", False, "n_mod_step_is_0"),
+        (SiteKind.TRUTH, "self.allow_null", False, "allow_null_is_not_set"),
         (SiteKind.NE, "self.head != other.head", True, "head_differs"),
         (SiteKind.IN, "key in self.seen", False, "key_not_in_seen"),
         (SiteKind.PREFIX, "code.startswith('SAVE-')", False, "code_does_not_start_with_save"),
@@ -43,6 +49,13 @@ SOURCE = """
 def test_a_condition_in_words(kind, text, holds, words):
     module = Module(Path("a.py"), "python", [Function("f")], [Site(kind, 0, 1, text)], [])
     assert titles.circumstance(module, Case(((0, ()),), Trace(), shows=int(holds))) == words
+
+
+def test_a_helper_is_named_with_its_terse_variable_and_a_range_by_both_ends():
+    sites = [Site(SiteKind.LE, 1, 7, "1 <= n"), Site(SiteKind.LE, 1, 7, "n <= 9", guard=1)]
+    module = Module(Path("a.py"), "python", [Function("f"), Function("_check")], sites, [])
+    words = titles.circumstance(module, Case(((0, ()),), Trace(), shows=3))
+    assert words == "n_is_between_1_and_9_in_check"
 
 
 def test_a_long_name_is_cut_between_words():
@@ -84,6 +97,17 @@ def test_band(age, expected):
     assert band(age) == expected
 """)
     assert written.names[2] == "test_band[age_equals_13]"
+
+
+@pytest.mark.parametrize(
+    ("ages", "form"),
+    [((30, 40), "_when_age_is_at_least_20_{}"), ((30, 40, 50), "[age_is_at_least_20_{}]")],
+)
+def test_cases_that_show_the_same_are_told_apart_by_their_input(desk, ages, form):
+    tests = [desk.test(("band", age)) for age in ages]
+    written = desk.write(tests, [{"shows": desk.goal("age < 20", False)}] * len(ages))
+    for index, age in enumerate(ages):
+        assert written.names[index].endswith(form.format(f"with_age_{age}"))
 
 
 def test_earlier_names_are_kept(desk):

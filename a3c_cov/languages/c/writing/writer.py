@@ -133,7 +133,10 @@ class Writer:
             checks = checks_of(self._target, script, facts)
             name = names.name_of(self._target.module, case, script, checks.candidates)
             drafts[index] = Draft(name, script, checks, seen.waivers)
-        self._settle_names(drafts, cases)
+        wishes = {index: draft.name for index, draft in drafts.items()}
+        settled = names.distinct(self._target.module, cases, wishes, self._target.unit.declares)
+        for index, name in settled.items():
+            drafts[index].name = name
         return drafts
 
     def _without_idle_stubs(
@@ -197,18 +200,6 @@ class Writer:
         report.write_bytes(b"")
         shop.run_tests([observer.path, str(report)], len(scripts))
         return read_observations(os.fsdecode(report.read_bytes()), observer.types)
-
-    def _settle_names(self, drafts: Mapping[int, Draft], cases: Sequence[Case]) -> None:
-        """Give each test its earlier name, or else one that nothing has."""
-        taken: set[str] = set()
-        for index in sorted(drafts, key=lambda index: cases[index].name is None):
-            name = wish = cases[index].name or drafts[index].name
-            count = 1
-            while name in taken or self._target.unit.declares(name):
-                count += 1
-                name = f"{wish}_case_{count}"
-            drafts[index].name = name
-            taken.add(name)
 
     def _check_optimised(
         self, verifier: Verifier, drafts: Mapping[int, Draft], deadline: float

@@ -11,6 +11,7 @@ from a3c_cov.core.trace import Status
 from a3c_cov.languages.python.child.writing.templates import parts_of
 from a3c_cov.languages.python.writing import titles
 from a3c_cov.languages.python.writing.body import Body
+from a3c_cov.languages.words import differences
 
 #: A table is easier to read than separate tests only within these bounds.
 MIN_ROWS, MAX_COLUMNS, MAX_LINES, MAX_ROW, MAX_LABEL = 3, 6, 6, 74, 56
@@ -104,20 +105,55 @@ def _name(module: Module, groups: list[Group]) -> None:
         given = [row.case.name.partition("[")[0] for row in group.rows if row.case.name]
         if given and given[0] not in taken and re.fullmatch(r"test_\w+", given[0], re.ASCII):
             group.name = _unique(given[0], taken)
-    for group in groups:
-        first = group.rows[0]
-        subject = titles.subject_of(module, first.case.test[-1][0])
-        results = [titles.outcome(row.body, is_accident(row.case)) for row in group.rows]
-        shared = results[0] if len(set(results)) == 1 else ""
-        when = "" if group.columns else titles.circumstance(module, first.case)
-        group.name = group.name or _unique(titles.title(subject, shared, when), taken)
-        labels: set[str] = set()
-        for row in group.rows:
-            if kept := re.fullmatch(r"\w+\[(\w+)\]", row.case.name or "", re.ASCII):
-                row.label = _unique(kept[1], labels)
-        for row, result in zip(group.rows, results, strict=True):
-            wish = titles.circumstance(module, row.case) or (not shared and result) or "example"
-            row.label = row.label or _unique(titles.shortened(wish, MAX_LABEL), labels)
+    parts = [_title_parts(module, group) for group in groups]
+    # A table has no one input to be told apart by.
+    wishes = [
+        None if group.columns else titles.title(*words)
+        for group, words in zip(groups, parts, strict=True)
+    ]
+    details = _details(module, [group.rows[0] for group in groups], wishes)
+    for group, words, detail in zip(groups, parts, details, strict=True):
+        group.name = group.name or _unique(titles.title(*words, detail), taken)
+        _label_rows(module, group.rows, tell_results=not words[1])
+
+
+def _title_parts(module: Module, group: Group) -> tuple[str, str, str]:
+    """Return what a group tests, how all of its rows end if they end alike, and when."""
+    first = group.rows[0].case
+    results = {titles.outcome(row.body, is_accident(row.case)) for row in group.rows}
+    when = "" if group.columns else titles.circumstance(module, first)
+    return (
+        titles.subject_of(module, first.test[-1][0]),
+        "" if len(results) > 1 else min(results),
+        when,
+    )
+
+
+def _label_rows(module: Module, rows: list[Row], tell_results: bool) -> None:
+    labels: set[str] = set()
+    wishes = []
+    for row in rows:
+        if kept := re.fullmatch(r"\w+\[(\w+)\]", row.case.name or "", re.ASCII):
+            row.label = _unique(kept[1], labels)
+        result = titles.outcome(row.body, is_accident(row.case)) if tell_results else ""
+        wishes.append(titles.shortened(titles.circumstance(module, row.case) or result, MAX_LABEL))
+    for row, wish, detail in zip(rows, wishes, _details(module, rows, wishes), strict=True):
+        whole = "_".join(filter(None, (wish, detail)))
+        label = whole if len(whole) <= MAX_LABEL else wish
+        row.label = row.label or _unique(label or "example", labels)
+
+
+def _details(module: Module, rows: Sequence[Row], wishes: Sequence[str | None]) -> list[str]:
+    """Return, for rows that wish for the same name, words for how their inputs differ."""
+    namesakes: dict[str, list[int]] = defaultdict(list)
+    for index, wish in enumerate(wishes):
+        if wish is not None:
+            namesakes[wish].append(index)
+    details: dict[int, str] = {}
+    for indices in namesakes.values():
+        found = differences(module, [rows[index].case.test for index in indices])
+        details.update(zip(indices, found, strict=True))
+    return [details.get(index, "") for index in range(len(rows))]
 
 
 def _unique(wish: str, taken: set[str]) -> str:

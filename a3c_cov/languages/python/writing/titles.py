@@ -3,6 +3,7 @@
 import ast
 import re
 import unicodedata
+from itertools import product
 
 from a3c_cov.core.language import Case
 from a3c_cov.core.program import Module, Site, SiteKind
@@ -10,9 +11,10 @@ from a3c_cov.languages.python.child.source import snake_case
 from a3c_cov.languages.python.child.writing import facts
 from a3c_cov.languages.python.writing.body import Body
 from a3c_cov.languages.python.writing.checks import class_name
+from a3c_cov.languages.words import clipped, letter, number
 
 #: With a number to tell it from its namesakes, the longest name still fits a line.
-MAX_NAME, MAX_SUBJECT = 74, 44
+MAX_NAME, MAX_SUBJECT, _ROOM_OF_NUMBER = 74, 44, 7
 
 # What holds when a comparison is false, and when it is true.
 _RELATIONS = {
@@ -46,6 +48,7 @@ _VERBS = {
     "issubclass": ("is not a kind of", "is a kind of"),
     "hasattr": ("has no", "has"),
 }
+_MATCHERS = ("match", "fullmatch", "search")
 _OPERATORS: dict[type, str] = {
     ast.Add: "plus",
     ast.Sub: "minus",
@@ -80,9 +83,15 @@ def circumstance(module: Module, case: Case) -> str:
     preparing = made or any(function == owner for function, _ in case.test[:-1])
     if preparing and owner != case.test[-1][0] and owner not in tested.callees:
         return ""
-    return snake_case(
-        _ascii(_condition(module.sites[case.shows >> 1], bool(case.shows & 1), case.boundary))
-    )
+    site = module.sites[case.shows >> 1]
+    words = _condition(site, bool(case.shows & 1), case.boundary)
+    if site.guard is not None and (guard := module.sites[site.guard >> 1]).line == site.line:
+        words = _in_range(_condition(guard, bool(site.guard & 1), False), words)
+    words = snake_case(_ascii(words))
+    # A helper's `v` or `n` means nothing in a test of its caller.
+    if owner != case.test[-1][0] and re.match("(?!a_char|no_|is_|it_)[a-z]{1,2}_", words):
+        words += "_in_" + snake_case(_ascii(module.functions[owner].name.rpartition(".")[2]))
+    return words
 
 
 def outcome(body: Body, accident: bool) -> str:
@@ -104,13 +113,14 @@ def outcome(body: Body, accident: bool) -> str:
     return f"returns_{word}" if (word := snake_case(_ascii(word))) else ""
 
 
-def title(subject: str, result: str, when: str) -> str:
-    """Put a name together. Where room is short, the circumstance matters most."""
+def title(subject: str, result: str, when: str, detail: str = "") -> str:
+    """Put a name together. Where room is short, the circumstance matters most, then `detail`."""
     when = f"when_{when}" if when else ""
     brief = result.partition("_")[0] if result.startswith(("raises", "fails")) else ""
-    for middle in (brief if when and result.startswith("raises") else result, brief):
-        name = "_".join(filter(None, ("test", subject, middle, when)))
-        if len(name) <= MAX_NAME:
+    middles = (brief if when and result.startswith("raises") else result, brief)
+    for end, middle in product((detail, ""), middles):
+        name = "_".join(filter(None, ("test", subject, middle, when, end)))
+        if len(name) <= MAX_NAME + _ROOM_OF_NUMBER * bool(end):
             return name
     return shortened(name, MAX_NAME)
 
@@ -156,8 +166,26 @@ def _condition(site: Site, holds: bool, boundary: bool) -> str:
         if boundary:
             relation = _AT_BOUND.get(relation, relation)
         other = "the other" if _words(left) == _words(right) else _words(right)
-        return f"{_words(left)} {relation} {other}"
+        if isinstance(left, ast.Call) and other == "None" and _callee(left)[0] in _MATCHERS:
+            return _predicate(left, relation == "is not")
+        return f"{_subject(left, right)} {relation} {other}"
     return _predicate(node, holds)
+
+
+def _subject(left: ast.expr, right: ast.expr) -> str:
+    """Name what is compared. The `c` that goes through a string is one character among several."""
+    text = right.value if isinstance(right, ast.Constant) else None
+    terse = isinstance(left, ast.Name) and left.id in ("c", "ch", "char")
+    return "a char" if terse and isinstance(text, str) else clipped(snake_case(_words(left)))
+
+
+def _in_range(first: str, second: str) -> str:
+    """Say `second`, or both at once if they are the two ends of a range."""
+    low = re.fullmatch("(.*) (?:is at least|exceeds) (.*)", first)
+    high = re.fullmatch("(.*) (?:is at most|is below) (.*)", second)
+    if low and high and low[1] == high[1]:
+        return f"{low[1]} is between {low[2]} and {high[2]}"
+    return second
 
 
 def _predicate(node: ast.expr, holds: bool) -> str:
@@ -165,11 +193,14 @@ def _predicate(node: ast.expr, holds: bool) -> str:
         words = _words(node)
         if re.search(r"^_*(is|has|can|should)_|ed$", words):
             return words if holds else f"not {words}"
-        return f"{words} is set" if holds else f"no {words}"
+        if isinstance(node, ast.BinOp):
+            return f"{words} is {'not ' * holds}0"
+        absent = f"{words} is not set" if "_" in words.strip("_") else f"no {words}"
+        return f"{words} is set" if holds else absent
     name, operands = _callee(node)
     if name in _VERBS and len(operands) > 1:
         return f"{_words(operands[0])} {_VERBS[name][holds]} {_words(operands[1])}"
-    if name in ("match", "fullmatch", "search") and node.args:
+    if name in _MATCHERS and node.args:
         return f"{_words(node.args[-1])} {'matches' if holds else 'does not match'}"
     if re.match("_?is_?[a-z]{3}", name) and operands:
         return f"{_words(operands[0])} is {'' if holds else 'not '}{name.lstrip('_')[2:]}"
@@ -191,11 +222,13 @@ def _words(node: ast.AST) -> str:
             return name
         case ast.Constant(value=str() | bytes() as value):
             text = value if isinstance(value, str) else value.decode("latin-1")
+            if re.fullmatch("[A-Za-z0-9]", text):
+                return letter(text)
             if re.search("[A-Za-z0-9]", text) or not text:
                 return text[:20] or "empty"
             return "newline" if text[0] == "\n" else unicodedata.name(text[0], "control")
         case ast.Constant(value=float() as value):
-            return f"{value:g}".replace("-", " minus ")
+            return number(float(f"{value:g}"))
         case ast.Constant(value=value):
             return str(value)
         case ast.UnaryOp(op=operator, operand=operand):
