@@ -19,6 +19,7 @@ from a3c_cov.suite.lab import Lab
 from a3c_cov.suite.lively import enliven
 from a3c_cov.suite.mutants import ROUNDS, Hunt, way_to
 from a3c_cov.suite.needs import Need, NeedKind, Needs
+from a3c_cov.suite.public import public_variants
 from a3c_cov.suite.select import cover, prune
 from a3c_cov.suite.shrink import keeps_manner, shrink
 
@@ -79,6 +80,8 @@ class Composer:
         settled = self._brief.settled and not self._select(self._archived(), edges=False)[1]
         with lab.share(0.15):
             pool = [] if settled else [*self._archived(), *self._boundary_tests()]
+        with lab.share(0.1):
+            pool += public_variants(lab, pool)
         with lab.share(0.5):
             self._tests = self._shrunk(*self._select(pool))
         with lab.share(0.9):

@@ -53,8 +53,14 @@ class Needs:
         self._module = module
         self._best: dict[Need, Quality] = {}
         self._gaps: dict[Goal, float] = {}
+        #: Private functions, which may come to their end inside another, by the goal of entering.
+        self._helpers = {
+            2 * index + 1: site.function
+            for index, site in enumerate(module.sites)
+            if site.kind is SiteKind.ENTRY and module.functions[site.function].private
+        }
         for entry in pool:
-            for need in _claims(entry):
+            for need in self._claims(entry):
                 if self.function_of(need) in functions and not self._is_given(need, covered):
                     quality = self._quality(entry, need)
                     self._best[need] = min(quality, self._best.get(need, quality))
@@ -68,7 +74,7 @@ class Needs:
     def met_by(self, entry: Entry) -> set[Need]:
         """Return the needs that a test meets."""
         edges = (Need(NeedKind.EDGE, goal) for goal in entry.trace.covered if goal in self._gaps)
-        return {need for need in (*_claims(entry), *edges) if self.meets(entry, need)}
+        return {need for need in (*self._claims(entry), *edges) if self.meets(entry, need)}
 
     def meets(self, entry: Entry, need: Need) -> bool:
         """Say whether a test meets one need."""
@@ -83,14 +89,14 @@ class Needs:
         if kind is NeedKind.VECTOR:
             return (subject, mask) in entry.trace.vectors
         if kind is NeedKind.RETURN:
-            return entry.test[-1][0] == subject and entry.trace.status is Status.RETURNED
+            return subject in self._returning(entry)
         gap = _gap_beside_bound(entry, subject)
         return gap is not None and gap <= self._gaps.get(subject, -1)
 
     def settle(self, entry: Entry) -> None:
         """Drop the needs that a test shows, since it will be written whatever else is."""
         edges = (Need(NeedKind.EDGE, goal) for goal in entry.trace.covered)
-        for need in (*_claims(entry), *edges):
+        for need in (*self._claims(entry), *edges):
             best = self._best.get(need)
             if best is not None and entry.rank[0] <= best[0] and self.shows(entry, need):
                 del self._best[need]
@@ -102,6 +108,18 @@ class Needs:
         if need.kind is NeedKind.VECTOR:
             return self._module.sites[self._module.decisions[need.subject].sites[0]].function
         return self._module.sites[need.subject >> 1].function
+
+    def _claims(self, entry: Entry) -> Iterable[Need]:
+        """Yield all that a test shows, edges aside."""
+        yield from (Need(NeedKind.GOAL, goal) for goal in entry.trace.covered)
+        yield from (Need(NeedKind.VECTOR, index, mask) for index, mask in entry.trace.vectors)
+        yield from (Need(NeedKind.RETURN, function) for function in self._returning(entry))
+
+    def _returning(self, entry: Entry) -> list[int]:
+        if entry.trace.status is not Status.RETURNED:
+            return []
+        entered = self._helpers.keys() & entry.trace.covered if self._helpers else ()
+        return [entry.test[-1][0], *(self._helpers[goal] for goal in sorted(entered))]
 
     def _is_given(self, need: Need, covered: Collection[Goal]) -> bool:
         if need.kind is NeedKind.RETURN:
@@ -159,14 +177,6 @@ def beside_bound(module: Module, entry: Entry, goal: Goal) -> bool:
     """Say whether a test takes an outcome of an ordering on its bound, or right beside it."""
     ordering = module.sites[goal >> 1].kind in _ORDERINGS
     return ordering and _gap_beside_bound(entry, goal) is not None
-
-
-def _claims(entry: Entry) -> Iterable[Need]:
-    """Yield all that a test shows, edges aside."""
-    yield from (Need(NeedKind.GOAL, goal) for goal in entry.trace.covered)
-    yield from (Need(NeedKind.VECTOR, index, mask) for index, mask in entry.trace.vectors)
-    if entry.trace.status is Status.RETURNED:
-        yield Need(NeedKind.RETURN, entry.test[-1][0])
 
 
 def _gap_beside_bound(entry: Entry, goal: Goal) -> float | None:

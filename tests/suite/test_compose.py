@@ -9,6 +9,7 @@ from a3c_cov.run.writing import write_reproducers
 from a3c_cov.search.campaign import Budget
 from a3c_cov.search.driver import replay, search
 from a3c_cov.search.rules import RulesChooser
+from a3c_cov.suite.cases import arrange
 from a3c_cov.suite.compose import Brief, Composer
 from a3c_cov.suite.lab import Lab
 from a3c_cov.suite.shrink import shrink
@@ -164,3 +165,39 @@ def test_what_a_resumed_search_finds_is_shrunk_and_added(bench):
     replay(lab.campaign, runner, [((0, (7_000_003,)),)])
     assert sorted(n % 7 for (n,) in arguments(composer.complete())) == [0, 3]
     assert max(arguments(composer.complete())) <= (10,)
+
+
+def test_a_private_function_is_tested_through_its_caller_where_that_shows_as_much(bench):
+    source = """
+def _kind(code: str) -> int:
+    if code[0] == "#":
+        return 1
+    if len(code) > 9:
+        return 2
+    return 3
+def kind(code: str) -> int:
+    return _kind(code) if len(code) == 4 else 0
+"""
+    subject, lab, runner = bench(source)
+    direct = [((0, (code,)),) for code in ("#", "a", "a" * 10)]
+    replay(lab.campaign, runner, [*direct, ((1, ("abcd",)),), ((1, ("",)),)])
+    suite = compose(Composer(lab, Brief([0, 1])))
+    calls = [subject.show(case.test) for case in suite.cases]
+    assert 'kind("#aaa")' in calls
+    assert {len(code) for (code,) in arguments(suite)} <= {0, 4, 9, 10}
+    assert not [call for call in calls if call.startswith('_kind("#')]
+
+
+def test_a_private_function_gets_no_test_just_for_coming_to_its_end(bench):
+    subject, lab, runner = bench("def _one():\n    return 1\ndef two():\n    return 2 * _one()\n")
+    replay(lab.campaign, runner, [((0, ()),), ((1, ()),)])
+    suite = compose(Composer(lab, Brief([0, 1])))
+    assert [subject.show(case.test) for case in suite.cases] == ["two()"]
+
+
+def test_tests_that_take_the_same_outcomes_are_named_for_the_bound_that_one_stands_on(bench):
+    _, lab, _ = bench(LIMIT)
+    runs = lab.run([((0, (age, True)),) for age in (4100, 4000)])
+    shown = {case.test[0][1][0]: case for case in arrange(lab.module, [], runs, {})}
+    assert shown[4000].boundary and not shown[4100].boundary
+    assert lab.module.sites[shown[4000].shows >> 1].text == "age >= 4000"

@@ -1,0 +1,77 @@
+"""Reach through public functions what the search reached by calling a private one."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+
+from a3c_cov.core import types
+from a3c_cov.core.program import Module, SiteKind
+from a3c_cov.core.types import Value
+from a3c_cov.core.values import Test, replaced
+from a3c_cov.search.archive import Entry
+from a3c_cov.search.stored import fits
+from a3c_cov.suite.lab import Lab
+from a3c_cov.suite.variants import nodes
+
+#: Public tests that are tried as a way in, and runs in all, for each private test.
+_WAYS, _RUNS = 3, 18
+_PLAIN = (types.Int, types.Float, types.Bool, types.Text, types.Bytes, types.Seq)
+
+
+def public_variants(lab: Lab, pool: list[Entry]) -> list[Entry]:
+    """Return public tests that have been given the arguments of the pool's private calls."""
+    module = lab.module
+    direct = [entry for entry in pool if module.functions[entry.test[-1][0]].private]
+    if not direct:
+        return []
+    ways: dict[int, list[Entry]] = defaultdict(list)
+    for entry in sorted(pool, key=lambda entry: entry.trace.status):
+        if entry.rank[:2] == (0, False):
+            for goal in entry.trace.covered:
+                if (site := module.sites[goal >> 1]).kind is SiteKind.ENTRY:
+                    ways[site.function].append(entry)
+    tests: dict[Test, None] = {}
+    runs = lab.count(_RUNS, 1)
+    for entry in direct:
+        # The way that has most in common with it is the likeliest to let its arguments through.
+        covered = entry.trace.covered
+        some = sorted(ways[entry.test[-1][0]], key=lambda way: -len(way.trace.covered & covered))
+        for way in some[:_WAYS]:
+            grafts = islice(_grafts(module, entry.test, way.test), -(-runs // len(some[:_WAYS])))
+            tests.update(dict.fromkeys(grafts))
+    return [run for run in lab.run(list(tests)) if not run.rank[1]]
+
+
+def _grafts(module: Module, donor: Test, host: Test) -> Iterator[Test]:
+    """Yield `host` with the donor's values in it: all that pair off in order, then one by one."""
+    given, places = (
+        [node for node in nodes(module, test) if isinstance(node[1], _PLAIN)]
+        for test in (donor[-1:], host)
+    )
+    options = [
+        [
+            (path, new)
+            for path, kind, held in places
+            if type(kind) is type(source)
+            for new in _fitted(value, held)
+            if fits(kind, new)
+        ]
+        for _, source, value in given
+    ]
+    whole, taken = host, list[tuple[int, ...]]()
+    for some in options:
+        for path, new in some:
+            if not any(path[: len(other)] == other[: len(path)] for other in taken):
+                whole = replaced(whole, path, new)
+                taken.append(path)
+                break
+    yield whole
+    yield from (replaced(host, path, new) for some in options for path, new in some)
+
+
+def _fitted(value: Value, held: Value) -> list[Value]:
+    """Return a value as it is and, since a caller may check the length, laid over what is held."""
+    if not isinstance(value, str | bytes | tuple) or len(value) == len(held):
+        return [value]
+    value, whole = value[: len(held)], value
+    return [whole, value + held[len(value) :], held[: len(held) - len(value)] + value]
