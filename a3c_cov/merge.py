@@ -10,7 +10,7 @@ from a3c_cov.run import command
 from a3c_cov.run.folder import Folder
 from a3c_cov.run.options import Options
 from a3c_cov.run.publish import files_of, publish, require_a_usable_file
-from a3c_cov.run.shards import read_shards
+from a3c_cov.run.shards import read_shards, unlike_settings
 
 
 def merge(folders: Sequence[str | Path], options: Options) -> Result:
@@ -25,6 +25,7 @@ def merge(folders: Sequence[str | Path], options: Options) -> Result:
         folder.store(product)
     seconds = max(shard.seconds for shard in shards)
     result = Result(files_of(products), str(options.out), seconds, shards[0].settings)
+    result.notes += unlike_settings(shards)
     publish(result, folder, options)
     return result
 

@@ -18,7 +18,7 @@ from urllib.parse import urlsplit
 from a3c_cov import __version__
 from a3c_cov.cluster import local
 from a3c_cov.core.errors import InputError, ToolError
-from a3c_cov.experiment.config import digest_of
+from a3c_cov.core.files import file_digest
 from a3c_cov.run.job import Job
 
 #: How long to wait for Ray at a time, between looks at the clock and at Ctrl-C.
@@ -103,7 +103,7 @@ class Site:
         """Describe this process, and the files of some jobs."""
         environment = {name: os.environ.get(name) for name in _PASSED_ON}
         paths = {Path(p).absolute() for job in jobs for p in (job.source.path, *job.options.link)}
-        return cls(os.getcwd(), environment, {p: digest_of(p) for p in paths}, __version__)
+        return cls(os.getcwd(), environment, {p: file_digest(p) for p in paths}, __version__)
 
     def enter(self) -> None:
         """Make this process like that one, or raise an `InputError` that says what differs."""
@@ -111,7 +111,7 @@ class Site:
         if self.version != __version__:
             raise InputError(f"{node} has a3c-cov {__version__}, not {self.version}")
         for path, wanted in self.hashes.items():
-            if (digest := digest_of(path)) != wanted:
+            if (digest := file_digest(path)) != wanted:
                 fault = "has another version of it" if digest else "does not have it"
                 raise InputError(f"{path}: {node} {fault}; each needs the targets at the same path")
         try:

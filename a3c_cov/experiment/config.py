@@ -14,6 +14,7 @@ from typing import Any, Literal, cast
 
 from a3c_cov import __version__
 from a3c_cov.core.errors import InputError
+from a3c_cov.core.files import file_digest
 from a3c_cov.experiment.checked import checked
 from a3c_cov.experiment.ledger import Recording
 from a3c_cov.learn.population import Breeding
@@ -49,9 +50,14 @@ class Training:
         if self.record_every is not None and self.record_every < 1:
             raise InputError(f"--record-every must be at least 1, not {self.record_every}")
         if self.ray and self.trainer != "a3c":
-            raise InputError("--ray trains with A3C only")
+            raise InputError("--trainer evolution does not run on Ray: leave out --ray")
         if min(self.a3c.segments, self.a3c.unroll) < 1 or self.a3c.rollout > _MAX_ROLLOUT:
             raise InputError(f"a rollout, segments times unroll, has 1 to {_MAX_ROLLOUT} steps")
+        for name, value in dataclasses.asdict(self.a3c).items():
+            if value < 0:
+                raise InputError(f"a3c: {name} cannot be below 0")
+        if max(self.a3c.discount, self.a3c.trace) > 1:
+            raise InputError("a3c: discount and trace cannot be above 1")
 
     @property
     def recording(self) -> Recording | None:
@@ -81,7 +87,7 @@ class Config:
             folder=os.getcwd(),
             pythonpath=os.environ.get("PYTHONPATH", ""),
             versions=versions(),
-            hashes={shown_path(path): digest_of(path) for path in sources},
+            hashes={shown_path(path): file_digest(path) for path in sources},
             weights=hashlib.sha256(weights.vector.tobytes()).hexdigest(),
         )
 
@@ -107,9 +113,9 @@ class Config:
         """Read a file, with its inputs' paths made good for the working folder."""
         document = read_document(path)
         if document.pop("kind", None) != KIND:
-            raise InputError(f"{path}: is not a config.json that train wrote")
+            raise InputError(f"{path}: is not a config.json of train, whose kind is {KIND!r}")
         if (version := document.pop("format", None)) != FORMAT:
-            raise InputError(f"{path}: has format {version}, and this version reads {FORMAT}")
+            raise InputError(f"{path}: has format {version!r}, and this version reads {FORMAT}")
         return checked(cls, document, str(path))._moved()
 
     def _moved(self) -> "Config":
@@ -148,14 +154,6 @@ def is_of_kind(path: Path, kind: str) -> bool:
         return read_document(path).get("kind") == kind
     except InputError:
         return False
-
-
-def digest_of(path: Path) -> str:
-    """Return a file's SHA-256, or nothing if it cannot be read."""
-    try:
-        return hashlib.sha256(path.read_bytes()).hexdigest()
-    except OSError:
-        return ""
 
 
 def versions() -> dict[str, str]:

@@ -2,11 +2,12 @@
 
 import hashlib
 import heapq
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from a3c_cov.core.errors import InputError
+from a3c_cov.core.files import file_digest
 from a3c_cov.report import stored
 from a3c_cov.run.job import Job, Product
 
@@ -44,8 +45,20 @@ def share_of(jobs: Sequence[Job], index: int, count: int) -> list[Job]:
 
 def digest_of(jobs: Sequence[Job]) -> str:
     """Return a digest that differs between runs whose shards would not fit together."""
-    facts = sorted((job.stem, job.source.language, round(job.source.weight, 6)) for job in jobs)
+    facts = sorted(
+        (job.stem, file_digest(job.source.path), job.options.only, job.options.exclude)
+        for job in jobs
+    )
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
+
+
+def unlike_settings(shards: Sequence[Shard]) -> Iterator[str]:
+    """Say where a shard's settings are not the first one's, which the merged report gives."""
+    first = shards[0].settings
+    for shard in shards[1:]:
+        for name in sorted({*first, *shard.settings}):
+            if (own := shard.settings.get(name, "none")) != (wanted := first.get(name, "none")):
+                yield f"shard {shard.index} had --{name} {own}, and shard 1 had {wanted}"
 
 
 def read_shards(folders: Sequence[str | Path]) -> list[Shard]:
@@ -66,7 +79,8 @@ def read_shards(folders: Sequence[str | Path]) -> list[Shard]:
     if len(origins) != 1:
         paths_text = " and ".join(map(str, origins.values()))
         raise InputError(
-            f"{paths_text}: are shards of different runs (other targets, or another N)"
+            f"{paths_text}: are shards of different runs "
+            "(the targets, their contents, --only, --exclude or N differ)"
         )
     count, _ = next(iter(origins))
     if missing := next((index for index in range(1, count + 1) if index not in shards), None):
