@@ -35,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--config", type=Path, metavar="FILE", help="run again what this config.json describes")
     add("--record", **flag, help="keep some episodes step by step, for `a3c-cov replay`")
     add("--record-every", type=int, metavar="N", help="keep every Nth episode of each worker")
-    add("--ray", metavar="ADDRESS", help="run the workers on this Ray cluster, or on `local`")
+    add("--ray", metavar="ADDRESS", help="run A3C's workers on this Ray cluster, or on `local`")
     return command.guarded(lambda: _run(parser.parse_intermixed_args(argv)))
 
 

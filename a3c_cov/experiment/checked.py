@@ -1,6 +1,7 @@
 """Dataclasses from the tables of a file that people edit."""
 
 import dataclasses
+import inspect
 import math
 import types
 import typing
@@ -11,6 +12,16 @@ from typing import Any, TypeVar
 from a3c_cov.core.errors import InputError
 
 Settings = TypeVar("Settings")
+
+_WORDS: dict[Any, str] = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    types.NoneType: "null",
+    Mapping: "a table",
+    **dict.fromkeys((str, Path), "text"),
+    **dict.fromkeys((Sequence, tuple), "a list"),
+}
 
 
 def checked(kind: type[Settings], table: object, where: str) -> Settings:
@@ -25,11 +36,26 @@ def checked(kind: type[Settings], table: object, where: str) -> Settings:
         if dataclasses.is_dataclass(hints[name]):
             values[name] = checked(hints[name], value, f"{where}: {name}")
         elif not _fits(hints[name], value):
-            raise InputError(f"{where}: {name} cannot be {value!r:.80}")
+            wanted = _described(hints[name])
+            raise InputError(f"{where}: {name} cannot be {value!r:.80}; it takes {wanted}")
+    for name, parameter in inspect.signature(kind).parameters.items():
+        if parameter.default is parameter.empty and name not in table:
+            raise InputError(f"{where} lacks the key {name!r}")
     try:
         return kind(**values)
-    except (InputError, TypeError) as error:
+    except InputError as error:
         raise InputError(f"{where}: {error}") from None
+
+
+def _described(hint: Any) -> str:
+    origin, parts = typing.get_origin(hint), typing.get_args(hint)
+    if origin in (types.UnionType, typing.Union):
+        return " or ".join(dict.fromkeys(map(_described, parts)))
+    if origin is typing.Literal:
+        return " or ".join(map(repr, parts))
+    if origin:
+        return f"{_WORDS[origin]}, each item {_described(parts[origin is Mapping])}"
+    return _WORDS.get(hint, "another kind of value")
 
 
 def _fits(hint: Any, value: object) -> bool:

@@ -54,6 +54,8 @@ def starting_point(config: Config, resume: bool) -> Checkpoint:
     embeddings = Embeddings.load(Path(training.embeddings or SHIPPED_EMBEDDINGS))
     origin = Path(training.logdir, CHECKPOINT) if resume else SHIPPED_WEIGHTS
     if resume:
+        if not os.path.lexists(origin):
+            raise InputError(f"{origin}: no such file, so there is no run to --resume")
         start = Checkpoint.load(origin)
     elif training.from_scratch:
         start = Checkpoint(Weights.fresh(embeddings, config.options.seed))

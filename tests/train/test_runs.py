@@ -158,6 +158,8 @@ def test_somebody_elses_file_is_left_alone(shop, capsys, name):
 
 
 def test_a_damaged_checkpoint_is_one_message(trained, shop, capsys):
+    assert shop.train("src", "--resume") == 2
+    assert "there is no run to --resume" in capsys.readouterr().err
     (shop.folder / "logs").mkdir()
     whole = (trained.folder / "logs/checkpoint.npz").read_bytes()
     (shop.folder / "logs/checkpoint.npz").write_bytes(whole[: len(whole) // 2])
