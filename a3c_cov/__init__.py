@@ -1,5 +1,18 @@
 """A test generator for Python and C, driven by a learned search policy. See docs/api.md."""
 
+import os
+import sys
+
+# `python -m` puts the working folder first on the import path, where a target named like a module
+# that we use would be run in its place. `sys.argv[0]` is "-m" while Python finds the module to run.
+if (
+    sys.argv[:1] == ["-m"]
+    and __name__ in sys.orig_argv[-len(sys.argv)]
+    and not sys.flags.safe_path
+    and sys.path[0] != os.path.dirname(__path__[0])  # workers must find this copy of the package
+):
+    del sys.path[0]
+
 import importlib
 from typing import TYPE_CHECKING
 

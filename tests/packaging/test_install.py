@@ -70,6 +70,14 @@ def test_the_installed_command_tests_both_languages(work, install, command, tmp_
     assert (tmp_path / "logs" / "train_0").is_dir() == (command == "train")
 
 
+@pytest.mark.parametrize("module", ["a3c_cov.generate", "a3c_cov.train"])
+def test_a_file_in_the_working_folder_is_not_imported_in_place_of_a_module(module, tmp_path):
+    for name in ("argparse", "random", "numpy"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('a target was imported')\n")
+    environment = os.environ | {"PYTHONPATH": str(CHECKOUT)}
+    call(sys.executable, "-m", module, "--help", cwd=tmp_path, env=environment)
+
+
 def test_requirements_pin_every_dependency_within_its_range():
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
     lines = (CHECKOUT / "requirements.txt").read_text().splitlines()
