@@ -4,12 +4,19 @@ import sys
 from collections.abc import Sequence
 
 from a3c_cov.core.errors import InputError
-from a3c_cov.run import command
-from a3c_cov.run.session import generate_tests
+from a3c_cov.run.startup import own_process
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
+    with own_process():
+        return _run(argv)
+
+
+def _run(argv: Sequence[str] | None) -> int:
+    from a3c_cov.run import command
+    from a3c_cov.run.session import generate_tests
+
     parser = command.common_parser("generate", __doc__)
     parser.add_argument(
         "--policy",
@@ -28,7 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             from a3c_cov.cluster.generating import on_ray
 
             executor = on_ray(arguments.ray, options)
-        return command.conclude(generate_tests(options, sys.stderr, executor))
+        result = generate_tests(options, sys.stderr, executor)
+        return command.conclude(result, whole=options.shard is None)
 
     return command.guarded(generate)
 

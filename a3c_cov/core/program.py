@@ -63,6 +63,10 @@ class Site:
         return (True,) if self.kind in _ONE_WAY else (False, True)
 
 
+#: The `skip_reason` of a function in a file too large to be read whole within the time budget.
+OUT_OF_TIME = "the file is too large for --time, which ran out before this function was read"
+
+
 @dataclass
 class Function:
     """A function of the file, or something else that a test may call."""

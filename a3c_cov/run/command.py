@@ -13,6 +13,7 @@ from a3c_cov.core.errors import A3cError, InputError
 from a3c_cov.report import terminal
 from a3c_cov.report.result import Result
 from a3c_cov.run.options import Options
+from a3c_cov.run.publish import only_findings
 from a3c_cov.run.settings import read_settings
 
 GATE_FAILED, UNUSABLE, INTERRUPTED = 1, 2, 130
@@ -71,10 +72,13 @@ def options_from(arguments: argparse.Namespace) -> Options:
     return Options(**values)
 
 
-def conclude(result: Result) -> int:
-    """Print a result, and return the exit status for it."""
+def conclude(result: Result, whole: bool = True) -> int:
+    """Print a result, of a `whole` run or of a shard, and return the exit status for it."""
     terminal.show(result, sys.stdout)
-    return GATE_FAILED if result.failed_gates else 0
+    if lack := whole and only_findings(result):
+        sys.stdout.flush()
+        print(f"error: {lack}", file=sys.stderr)
+    return GATE_FAILED if result.failed_gates else UNUSABLE if lack else 0
 
 
 def guarded(command: Callable[[], int]) -> int:

@@ -1,5 +1,6 @@
 """The checks that make a CI job fail."""
 
+from a3c_cov.core.program import OUT_OF_TIME
 from a3c_cov.report.result import Result
 from a3c_cov.report.text import counted
 
@@ -17,6 +18,7 @@ def failed_gates(
         ("--fail-under-mcdc", "MC/DC", mcdc, fail_under_mcdc),
     )
     untested = sum(file.error is not None for file in result.files)
+    unread = sum(function.reason == OUT_OF_TIME for function in result.functions)
     failed = []
     for option, name, count, least in gates:
         if least and count.percent < least:
@@ -26,6 +28,9 @@ def failed_gates(
             # Otherwise breaking a file's import would be a way to pass.
             files = counted(untested, "file")
             failed.append(f"{option} {least:g} cannot be checked: {files} could not be tested")
+        elif least and unread:  # their conditions are missing from the total
+            functions = counted(unread, "function")
+            failed.append(f"{option} {least:g} cannot be checked: --time left {functions} unread")
     if fail_on_findings and result.findings:
         failed.append(f"{counted(len(result.findings), 'finding')}, with --fail-on-findings")
     return failed

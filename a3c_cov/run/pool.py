@@ -12,6 +12,7 @@ from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection, Pipe, wait
 from queue import SimpleQueue
 
+from a3c_cov.run import startup
 from a3c_cov.run.job import Job, Product, Status, Watcher
 from a3c_cov.run.pace import Slot
 from a3c_cov.run.plan import Plan
@@ -22,10 +23,14 @@ from a3c_cov.sandbox.process import describe_status
 Executor = Callable[[Plan, Watcher], Iterator[tuple[Job, Product]]]
 
 # `multiprocessing` would either fork a process that has threads, or import the user's main script.
-_BOOT = (
-    "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
-    f"from {__name__} import serve; serve(int(sys.argv[2]))"
-)
+_BOOT = f"""\
+import json, sys
+sys.path[:] = json.loads(sys.argv[1])
+from {startup.__name__} import own_process
+with own_process():
+    from {__name__} import serve
+    serve(int(sys.argv[2]))
+"""
 _STOP = "stop"
 
 

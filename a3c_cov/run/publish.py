@@ -1,10 +1,12 @@
 """The end of a run: from the products of its files to its result and its reports."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from a3c_cov.core.errors import InputError
 from a3c_cov.report import formats
 from a3c_cov.report.result import FileResult, Result
+from a3c_cov.report.text import counted
 from a3c_cov.run.folder import Folder
 from a3c_cov.run.gates import failed_gates
 from a3c_cov.run.job import Product
@@ -28,6 +30,14 @@ def require_a_usable_file(products: Sequence[Product]) -> None:
         raise InputError("\n".join([*causes[:_MAX_LISTED], *more]))
 
 
+def only_findings(result: Result) -> str | None:
+    """Return what to say if a run has findings but leaves no test to run, which is no success."""
+    if not result.findings or any(map(_has_tests, result.files)):
+        return None
+    where = Path(result.out, "report.html")
+    return f"no test was written; see {where} for {counted(len(result.findings), 'finding')}"
+
+
 def publish(result: Result, folder: Folder, options: Options) -> None:
     """Apply the gates, and store the shared files and the reports."""
     gates = options.fail_under, options.fail_under_mcdc, options.fail_on_findings
@@ -42,9 +52,12 @@ def publish(result: Result, folder: Folder, options: Options) -> None:
 
 
 def _is_usable(file: FileResult) -> bool:
-    return bool(file.tests or file.changes) or any(
-        function.findings or function.with_existing for function in file.functions
-    )
+    return _has_tests(file) or any(function.findings for function in file.functions)
+
+
+def _has_tests(file: FileResult) -> bool:
+    """An earlier run's count, and so do the user's own."""
+    return bool(file.tests or file.changes) or any(each.with_existing for each in file.functions)
 
 
 def _causes(file: FileResult) -> list[str]:

@@ -13,10 +13,12 @@ from threading import Event
 
 from a3c_cov.core.errors import InputError
 from a3c_cov.core.language import Case, Existing, Written
+from a3c_cov.core.program import OUT_OF_TIME
 from a3c_cov.languages import language_named
 from a3c_cov.policy.choosers import chooser_factory
 from a3c_cov.report.build import Evidence, Found, file_result
 from a3c_cov.report.result import FileResult
+from a3c_cov.report.text import counted
 from a3c_cov.run.earlier import Earlier
 from a3c_cov.run.job import Job, Product, Status, Watcher, describe
 from a3c_cov.run.pace import Pace, Slot
@@ -32,6 +34,8 @@ from a3c_cov.suite.lab import Lab
 
 #: The search asks for its deadline after each burst. It is worked out afresh only this often.
 _TICK = 0.05
+#: How far above the truth a back end's estimate of writing may lie.
+_CAUTION = 2.0
 
 
 class NothingToTestError(InputError):
@@ -70,6 +74,7 @@ class Work:
         self._cleanup = ExitStack()
         try:
             self._load(deadline)
+            self._require_time_for_earlier_tests(deadline)
             seeds = list(filter(None, revived(self.subject, job.seeds)))
             replay(self.campaign, self._runner, seeds)
             self._earlier = Earlier(job.earlier, self.subject, self.campaign, self._runner)
@@ -128,9 +133,9 @@ class Work:
         composer, suite = self._compose(pace, resume)
         self.show("writing")
         began, expected = time.monotonic(), self.subject.write_seconds(len(suite.cases))
-        cases, written = write_tests(self.subject, composer, suite.cases, self.job.stem, pace)
+        cases, written = self._write(composer, suite, pace)
         product = self._product(suite, cases, written)
-        product.unfinished = not self.campaign.done()
+        product.unfinished = bool(self._late) or not self.campaign.done()
         product.slowness = (time.monotonic() - began) / expected if cases else self.job.slowness
         return product
 
@@ -147,12 +152,24 @@ class Work:
         if not self._functions:
             which = " that match --only and --exclude" if options.only or options.exclude else ""
             raise NothingToTestError(f"{job.name}: has no functions{which}")
+        self._late = {f.name for f in module.functions if f.skip_reason == OUT_OF_TIME}
         self._goals = sum(map(len, module.goals))
-        counted = options.executions is not None
-        unlimited = not counted and options.time is None
-        budget = Budget(options.executions, until_stalled=unlimited, by_clock=not counted)
+        by_clock = options.executions is None
+        unlimited = by_clock and options.time is None
+        budget = Budget(options.executions, until_stalled=unlimited, by_clock=by_clock)
         self.campaign = Campaign(CallGraph(module), budget, self._functions)
         self._runner = self._cleanup.enter_context(closing(self.subject.start()))
+
+    def _require_time_for_earlier_tests(self, deadline: float) -> None:
+        """They are written again all or none, so a run that cannot do that must leave them be."""
+        tests, estimate = self.job.earlier.tests, self.subject.write_seconds
+        needed = (estimate(len(tests)) - estimate(0)) / _CAUTION
+        unread = any(self._late.intersection(test.calls.functions) for test in tests)
+        if unread or needed > max(1.0, deadline - time.monotonic()):
+            raise InputError(
+                f"{self.job.name}: --time is too short to check its "
+                f"{counted(len(tests), 'earlier test')}, so the file was left as it is"
+            )
 
     def _rng(self, purpose: str) -> Random:
         """Return a generator that depends on no other file, so that shards agree with one run."""
@@ -212,6 +229,17 @@ class Work:
         lab.ends = lambda: 0.0
         return composer, composer.complete()
 
+    def _write(self, composer: Composer, suite: Suite, pace: Pace) -> tuple[list[Case], Written]:
+        try:
+            return write_tests(self.subject, composer, suite.cases, self.job.stem, pace)
+        except Exception as error:
+            if self.job.earlier.tests or not suite.findings:
+                raise
+            why = describe(error)  # the findings are still worth having
+            dropped = dict.fromkeys(range(len(suite.cases)), why)
+            none = self.subject.write([], self.job.stem, 0.0)
+            return suite.cases, replace(none, dropped=dropped, notes=[f"writing failed: {why}"])
+
     def _product(self, suite: Suite, cases: list[Case], written: Written) -> Product:
         job, subject, earlier = self.job, self.subject, self.job.earlier
         changes = self._earlier.changes(cases, written)
@@ -229,7 +257,8 @@ class Work:
             findings=[Calls.of(subject, found.test) for found in findings],
             reproducers=list(reproducers),
         )
-        if job.changes or job.options.only or job.options.exclude:  # the others were not looked at
+        if job.changes or job.options.only or job.options.exclude or self._late:
+            # Some functions were not looked at.
             record.reproducers += [n for n in earlier.reproducers if n not in reproducers]
         result = self._result(suite, cases, written, findings)
         result.changes = [replace(change, updated=job.options.update) for change in changes]

@@ -1,5 +1,6 @@
 """The Python back end, as `core.language` sees it."""
 
+import math
 import os
 import threading
 import time
@@ -86,9 +87,12 @@ def _analyse(
 ) -> Any:
     seconds = max(MIN_LOAD_SECONDS, min(MAX_LOAD_SECONDS, deadline - time.monotonic()))
     given = dict(options.examples), dict(options.factories), dict(options.preconditions)
+    if deadline < math.inf:
+        deadline = time.monotonic() + seconds
     try:
         names = child.ask("planning.read", os.path.abspath(path), timeout=seconds)
-        return child.ask("planning.plan", list(map(wanted, names)), *given, timeout=seconds)
+        choice = list(map(wanted, names))
+        return child.ask("planning.plan", choice, *given, deadline, timeout=seconds)
     except ChildLostError as error:
         cause = f"the interpreter {'was ' * ((error.status or 0) < 0)}{error}"
         if error.status is None and child.progress:

@@ -1,13 +1,10 @@
 """Confined children in the user's interpreter, and the requests that they answer."""
 
-import compileall
-import functools
 import marshal
 import mmap
 import os
 import shutil
 import site
-import subprocess
 import sys
 import tempfile
 import time
@@ -19,24 +16,24 @@ from typing import Any, Self
 from a3c_cov.core.errors import InputError, ToolError
 from a3c_cov.core.program import Module
 from a3c_cov.languages.python.child import codes
+from a3c_cov.languages.python.interpreter import Interpreter, interpreter
 from a3c_cov.sandbox import process
 from a3c_cov.sandbox.child import Child
 from a3c_cov.sandbox.process import Confinement, Finished
-
-_CHILD = Path(codes.__file__).parent
-_OLDEST = (3, 9)
 
 
 class Connection:
     """One child. `ask("a.b", ...)` calls the function `b` of the child's module `a`."""
 
-    def __init__(self, python: str, confinement: Confinement, search_path: list[str]) -> None:
+    def __init__(
+        self, python: Interpreter, confinement: Confinement, search_path: list[str]
+    ) -> None:
         #: Its working folder.
         self.folder = confinement.scratch
         with tempfile.TemporaryFile() as shared:
             shared.truncate(codes.PROGRESS_BYTES)
             self._shared = mmap.mmap(shared.fileno(), codes.PROGRESS_BYTES)
-            command = [python, str(_CHILD / "boot.py"), os.pathsep.join(search_path)]
+            command = [python.program, str(python.boot), os.pathsep.join(search_path)]
             self._child = Child([*command, str(shared.fileno())], confinement, [shared.fileno()])
 
     def ask(self, name: str, *arguments: Any, timeout: float) -> Any:
@@ -75,7 +72,7 @@ class Host:
     """The interpreter and the scratch folder that one file's children share."""
 
     def __init__(self, python: str | None) -> None:
-        self.python = _interpreter(python)
+        self.python = interpreter(python)
         self.started = time.monotonic()
         entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
         #: The user's `PYTHONPATH`.
@@ -106,7 +103,7 @@ class Host:
         """Run the interpreter in `folder`, confined, with the target importable."""
         path = os.pathsep.join(filter(None, [self.root, *self.search_path]))
         confinement = _confinement(folder, {"PYTHONPATH": path, **environment}, writable)
-        return process.run([self.python, *arguments], confinement, timeout)
+        return process.run([self.python.program, *arguments], confinement, timeout)
 
     def close(self) -> None:
         """Remove every scratch folder."""
@@ -136,30 +133,3 @@ def _confinement(
         "TZ": "UTC",
     }
     return Confinement(folder, writable, environment={**settings, **environment})
-
-
-@functools.cache
-def _interpreter(name: str | None) -> str:
-    """Return the real program behind `name`: a version manager's shim could not start confined."""
-    if name is None:
-        # As an installer would. A confined child cannot, and would compile itself at every start.
-        compileall.compile_dir(_CHILD, quiet=2)
-        return sys.executable
-    script = "import sys; print('%d %d %s' % (sys.version_info[:2] + (sys.executable,)))"
-    try:
-        answer = subprocess.run(
-            [name, "-E", "-c", script],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=30,
-            check=True,
-        )
-        major, minor, program = os.fsdecode(answer.stdout).splitlines()[-1].split(" ", 2)
-        version = (int(major), int(minor))
-    except OSError as error:
-        raise InputError(f"--python {name}: {error.strerror}") from None
-    except (subprocess.SubprocessError, ValueError, IndexError):
-        raise InputError(f"--python {name}: is not a working Python interpreter") from None
-    if version < _OLDEST:
-        raise InputError(f"--python {name}: is Python {major}.{minor}, and 3.9 or later is needed")
-    return program

@@ -5,7 +5,7 @@ from typing import Any
 
 from a3c_cov.core import types
 from a3c_cov.core.mcdc import Decision
-from a3c_cov.core.program import Function, Module, Site, SiteKind
+from a3c_cov.core.program import OUT_OF_TIME, Function, Module, Site, SiteKind
 from a3c_cov.core.tree import Tree, call_kind
 from a3c_cov.languages.python.child.codes import CALL
 from a3c_cov.languages.python.child.specs import Spec
@@ -24,6 +24,8 @@ def module_of(path: Path, plan: dict[str, Any], facts: dict[str, Any]) -> Module
             assert isinstance(signature, types.Record)
             function.signature = signature
         functions.append(function)
+    for index in facts["late"]:
+        functions[index].skip_reason = OUT_OF_TIME
     sites = [Site(SiteKind(kind), *fields) for kind, *fields in facts["sites"]]
     decisions = [Decision.of(shape) for shape in facts["decisions"]]
     known = facts["constants"], facts["patterns"], facts["notes"], facts["type_names"]

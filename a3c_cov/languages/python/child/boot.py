@@ -4,6 +4,7 @@ The last three are file descriptors. The user's `PYTHONPATH` comes as an argumen
 a `random.py` that must not stand in for the standard one.
 """
 
+import gc
 import os
 import sys
 
@@ -18,7 +19,10 @@ def main() -> None:
     package.__path__ = [here]
     sys.modules[PACKAGE] = package
     sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != here]
+    gc.disable()  # imports leave next to no garbage
     __import__(PACKAGE + ".server")
+    gc.freeze()
+    gc.enable()
     search_path = [entry for entry in sys.argv[1].split(os.pathsep) if entry]
     package.server.serve(search_path, *map(int, sys.argv[2:]))
 

@@ -7,7 +7,7 @@ each operand is still evaluated once, in order. `probes` has the other side of e
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from . import codes
@@ -62,7 +62,7 @@ class Probed:
     """The sites and decisions of a module, whose tree is changed in place."""
 
     def __init__(
-        self, definitions: list[Definition], wanted: Sequence[bool], excluded: frozenset[int]
+        self, definitions: list[Definition], wanted: Iterable[bool], excluded: frozenset[int]
     ) -> None:
         #: Lines that get no probes.
         self.excluded = excluded

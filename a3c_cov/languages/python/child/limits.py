@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import os
 import resource
 import signal
@@ -26,6 +27,8 @@ IMPORT = 5.0
 MEMORY = 256 << 20
 #: Below Python's own 1,000, since pytest uses some of that.
 RECURSION = 700
+#: New objects between collections, outside runs.
+COLLECT_AFTER = 200_000
 
 _set_timer, _set_handler, _set_depth = signal.setitimer, signal.signal, sys.setrecursionlimit
 
@@ -72,6 +75,18 @@ class Watchdog:
         self._clock = clock
         if self._idle >= 2:
             self._guard.stop(codes.HANG, "waits for something that does not happen")
+
+
+@contextlib.contextmanager
+def rarely_collecting() -> Iterator[None]:
+    """Enclose imports and work on syntax trees, which make many objects and little garbage."""
+    before = gc.get_threshold()
+    gc.set_threshold(COLLECT_AFTER)
+    try:
+        yield
+    finally:
+        if gc.get_threshold()[0] == COLLECT_AFTER:  # or the target has made its own choice
+            gc.set_threshold(*before)
 
 
 @contextlib.contextmanager

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from .codes import UnusableError
 from .guard import Guard
 from .limits import timed_import
+from .outline import all_nodes
 from .source import is_name
 
 _STANDARD = Path(os.__file__).resolve().parent
@@ -74,7 +75,7 @@ def project_prefix(location: Location) -> str:
 def _namespace_root(file: Path, root: Path, tree: ast.Module, search_path: list[str]) -> Path:
     """Move the root up through folders that have no `__init__.py`, where there is a reason to."""
     levels, imported = 0, set()
-    for node in ast.walk(tree):
+    for node in all_nodes(tree):
         if isinstance(node, ast.ImportFrom):
             levels = max(levels, node.level)
             imported.add("" if node.level else (node.module or "").partition(".")[0])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import functools
 import importlib.util
 import io
 import re
@@ -121,6 +122,12 @@ def _only_declares(definition: Definition, scope: ast.AST) -> bool:
         or (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant))
         for statement in definition.node.body
     )
+
+
+@functools.lru_cache(1)
+def all_nodes(tree: ast.Module) -> tuple[ast.AST, ...]:
+    """Return the nodes of a tree that no longer changes. Several steps ask for the target's."""
+    return tuple(ast.walk(tree))
 
 
 def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import gc
 import importlib.machinery
 import re
 import sys
@@ -17,10 +18,12 @@ from typing import Any
 
 from . import constants, loading, outline
 from .flows import Sources
+from .haste import Haste
 from .inputs.catalogue import ENVIRONMENT, Catalogue
 from .inputs.forms import CONSTRUCTORS, REPLACED
 from .inputs.given import idle_preconditions, precondition
 from .inputs.scopes import File, Project
+from .limits import rarely_collecting
 from .outline import Definition
 from .results import declared_manner
 from .session import Session
@@ -32,41 +35,50 @@ MAX_NAMESAKES = 16
 MAX_NOTES = 5
 
 
+@rarely_collecting()
 def read(session: Session, path: str) -> list[str]:
     """Parse a file, and return the names of its functions."""
     session.notes["source"] = path, (tree := outline.parse(path))
     return [definition.name for definition in outline.definitions(tree)]
 
 
+@rarely_collecting()
 def plan(
     session: Session,
     wanted: list[bool],
     examples: Mapping[str, Sequence[str]],
     factories: Mapping[str, str],
     preconditions: Mapping[str, str],
+    deadline: float,
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Load the file that was read, with probes in the `wanted` functions."""
+    """Load the file that was read, with probes in the `wanted` functions that there is time for."""
     path, tree = session.notes.pop("source")
     location = loading.locate(path, tree, session.search_path)
     excluded = outline.excluded_lines(path)
     marked = set(excluded)
     starts = [definition.node.lineno for definition in outline.definitions(tree)]
+    wanted = [want and line not in marked for want, line in zip(wanted, starts)]
+    haste = Haste(wanted, deadline)
     made: dict[str, Any] = {
         "location": tuple(location),
-        "wanted": [want and line not in marked for want, line in zip(wanted, starts)],
         "excluded": excluded,
         "version": tuple(sys.version_info[:2]),
     }
-    session.load(made, True)
+    session.load(made, haste.to_probe())
+    made["wanted"] = [index in session.probed.trees for index in range(len(wanted))]
+    haste.begin()
     session.progress[0] = 1  # the import has ended
     made["tools"] = [
         x for x in ("pytest", "coverage") if importlib.machinery.PathFinder.find_spec(x)
     ]
     target = File(session.module, location.name, tree)
-    project = Project(target, path, loading.project_prefix(location))
+    project = Project(target, path, loading.project_prefix(location), haste)
     with session.guard.importing():  # types may need more of the user's modules
         facts = _Description(session, project, (examples, factories), preconditions).facts(made)
+    for index in facts["late"]:
+        facts["functions"][index]["listed"] = wanted[index]
     session.recorder.discard()
+    gc.freeze()  # no collection during a run needs to go through the trees
     return made, facts
 
 
@@ -88,7 +100,6 @@ class _Description:
         ]
         self._by_name: dict[str, list[int]] = {}
         self._nested: dict[int, list[int]] = {}
-        self._places = {each.node: index for index, each in enumerate(self._definitions)}
         for index, definition in enumerate(self._definitions):
             self._nested.setdefault(definition.parent, []).append(index)
             name = definition.node.name
@@ -121,6 +132,7 @@ class _Description:
         idle = idle_preconditions(self._preconditions, self._definitions, symbols)
         return {
             "functions": functions,
+            "late": sorted(self._project.haste.late),
             "sites": sites,
             "decisions": probed.decisions,
             "constants": constants.resolved(loose, symbols),
@@ -219,7 +231,7 @@ class _Description:
     def _indices(self, functions: Any) -> tuple[int, ...]:
         scopes = [scope for scope in map(self._project.written, functions) if scope]
         own = [scope.definition for scope in scopes if scope.file is self._target]
-        return tuple(self._places[definition.node] for definition in own if definition)
+        return tuple(self._target.places[definition.node] for definition in own if definition)
 
     def _mark_stateful(self, functions: list[dict[str, Any]], places: set[str]) -> None:
         entries = self._catalogue.entries

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+from collections.abc import Iterable
 from functools import cached_property
 from types import ModuleType
 from typing import Any, Callable
@@ -16,6 +17,7 @@ from .execute import Executor, Recorder
 from .guard import Guard
 from .hints import Listener
 from .instrument import Probed
+from .limits import rarely_collecting
 from .loading import Location, extend_path, import_target
 
 
@@ -35,17 +37,24 @@ class Session:
         #: For requests that belong together.
         self.notes: dict[str, Any] = {}
 
+    @rarely_collecting()
     def load(
-        self, plan: dict[str, Any], probed: bool, edit: Callable[[ast.Module], object] | None = None
+        self,
+        plan: dict[str, Any],
+        probed: bool | Iterable[bool],
+        edit: Callable[[ast.Module], object] | None = None,
     ) -> None:
-        """Import the file as `module`, after `edit` has changed its tree."""
+        """Import the file as `module`, after `edit` has changed its tree.
+
+        `probed` speaks for all the functions that the plan wants, or for each function in turn.
+        """
         self.plan = plan
         location = Location(*plan["location"])
         tree = outline.parse(location.path)
         if edit is not None:
             edit(tree)
         try:
-            wanted = plan["wanted"] if probed else ()
+            wanted = plan["wanted"] if probed is True else probed or ()
             self.probed = Probed(outline.definitions(tree), wanted, frozenset(plan["excluded"]))
             code = compile(tree, location.path, "exec", dont_inherit=True)
         except SyntaxError as error:

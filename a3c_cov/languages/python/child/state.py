@@ -13,7 +13,7 @@ from typing import Any, Callable
 
 from .builders import Namespace
 from .flows import MUTATORS
-from .outline import Definition, dotted_name, last_name, own_nodes, parameters
+from .outline import Definition, all_nodes, dotted_name, last_name, own_nodes, parameters
 from .symbols import Symbols
 
 SEED = 0
@@ -97,15 +97,14 @@ class StateFinder:
 
     def plan(self, tree: ast.Module) -> dict[str, Any]:
         """Return what `State` and the written tests need."""
-        imports = (
-            node for node in ast.walk(tree) if isinstance(node, (ast.Import, ast.ImportFrom))
-        )
+        nodes = all_nodes(tree)
+        imports = (node for node in nodes if isinstance(node, (ast.Import, ast.ImportFrom)))
         seeded = any(
             "random" in (getattr(node, "module", ""), *(alias.name for alias in node.names))
             for node in imports
         )
         places = [(*place, in_place) for place, in_place in self._places.items()]
-        argv = any(last_name(node) in COMMAND_LINE for node in ast.walk(tree))
+        argv = any(last_name(node) in COMMAND_LINE for node in nodes)
         return {"places": places, "caches": self._caches, "seeded": seeded, "argv": argv}
 
 

@@ -13,12 +13,15 @@ LOAD_SECONDS, ITEM_SECONDS = 60.0, 5.0
 
 
 def observer(
-    target: Target, moment: float | None = None, environment: Mapping[str, str] = {}
+    target: Target,
+    moment: float | None = None,
+    environment: Mapping[str, str] = {},
+    timeout: float = LOAD_SECONDS,
 ) -> Connection:
     """Return a child that has imported the plain module, as if at `moment`."""
     child = target.host.connect(environment)
     try:
-        child.ask("writing.observe.load", target.plan, moment, timeout=LOAD_SECONDS)
+        child.ask("writing.observe.load", target.plan, moment, timeout=timeout)
     except BaseException:
         child.close()
         raise

@@ -19,13 +19,15 @@ _PATIENCE, _GRACE = 120.0, 1.0
 class PythonMutator:
     """Keeps a child with the plain module, and replaces it when a mutant has killed it."""
 
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: Target, deadline: float) -> None:
         self._target = target
         self._child: Connection | None = None
         self.mutants: Sequence[Mutant] = ()
         try:
-            self._connected()
+            self._connected(deadline)
         except ChildLostError as error:
+            if time.monotonic() > deadline:
+                raise InputError("the time ran out while they were made") from None
             raise InputError(f"{target.module.path}: the interpreter {error}") from None
 
     def kills(
@@ -39,7 +41,7 @@ class PythonMutator:
             trials = [(x, [i for i in mutants[x] if i not in unruly]) for x in waiting[:_BATCH]]
             needed = {index: tests[index] for _, order in trials for index in order}
             try:
-                child = self._connected()
+                child = self._connected(deadline)
             except (ChildLostError, InputError):
                 break
             try:
@@ -63,11 +65,14 @@ class PythonMutator:
             self._child.close()
             self._child = None
 
-    def _connected(self) -> Connection:
+    def _connected(self, deadline: float) -> Connection:
+        def left() -> float:
+            return min(errands.LOAD_SECONDS, deadline + _GRACE / 2 - time.monotonic())
+
         if self._child is None:
-            self._child = errands.observer(self._target)
+            self._child = errands.observer(self._target, timeout=left())
             try:
-                described = self._child.ask("writing.killing.prepare", timeout=errands.LOAD_SECONDS)
+                described = self._child.ask("writing.killing.prepare", timeout=left())
             except BaseException:
                 self.close()
                 raise

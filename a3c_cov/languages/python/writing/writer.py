@@ -48,7 +48,7 @@ class Writer:
 
     def mutator(self, deadline: float) -> Mutator:
         """Return the file's mutants, ready to run."""
-        return PythonMutator(self.target)
+        return PythonMutator(self.target, deadline)
 
     def existing(self, suite: Path, deadline: float) -> Existing:
         """Run the user's own tests, confined, and return what they do in this file."""

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .. import outline, results
+from ..haste import BUILDING
 from ..objects import CLOSURE
 from ..state import COMMAND_LINE
 from ..symbols import member
@@ -73,8 +74,8 @@ class Catalogue:
         self._forms = Forms(table, project, self._signatures, self._classes)
         self.entries: list[Entry] = []
         self._closures: dict[int, list[str]] = {}
-        for definition in target.definitions:
-            self._add_definition(definition)
+        for index, definition in enumerate(target.definitions):
+            self._add_definition(index, definition)
         self._classes.finish()
         wanted = {made for each in self._classes.kinds.values() for made in each}
         for made in filter(wanted.__contains__, self._classes.concrete):
@@ -98,11 +99,14 @@ class Catalogue:
     def _add(self, name: str, form: Form) -> None:
         self.entries.append(Entry(name, form))
 
-    def _add_definition(self, definition: outline.Definition) -> None:
+    def _add_definition(self, index: int, definition: outline.Definition) -> None:
         guesses = self._shapes.guesses
         form = Form("function", None, "its inputs could not be worked out")
-        with self._project.surviving(definition.name):
-            form = self._forms.of(definition)
+        if self._project.haste.allows(index, BUILDING):
+            with self._project.surviving(definition.name):
+                form = self._forms.of(definition)
+        else:
+            self._project.haste.late.add(index)
         if form.signature is not None and self._shapes.guesses > guesses:
             self.table.specs[form.signature]["guessed"] = True
         if form.role == "closure":
@@ -156,7 +160,8 @@ class Catalogue:
 
     def _add_environment(self) -> None:
         """Offer to set the command line, and each variable that a function reads by name."""
-        definitions = self._project.target.definitions
+        late = self._project.haste.late
+        definitions = [x for i, x in enumerate(self._project.target.definitions) if i not in late]
         nodes = [node for each in definitions for node in outline.own_nodes(each.node)]
         if any(outline.last_name(node) in COMMAND_LINE for node in nodes):
             words = self.table.seq(self.table.text(), high=12)

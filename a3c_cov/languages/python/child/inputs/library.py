@@ -7,6 +7,7 @@ import re
 from typing import Any, Callable
 
 from .. import formats
+from ..outline import all_nodes
 from .table import Table
 
 HELPERS = {
@@ -103,7 +104,7 @@ class Library:
 
     def __init__(self, table: Table, tree: ast.Module) -> None:
         self._table = table
-        words = [getattr(node, "attr", getattr(node, "value", "")) for node in ast.walk(tree)]
+        words = [getattr(node, "attr", getattr(node, "value", "")) for node in all_nodes(tree)]
         words = [word for word in words if type(word) is str]
         #: It reads the clock, so dates near today matter.
         self._clocked = any(word in _CLOCKS for word in words)

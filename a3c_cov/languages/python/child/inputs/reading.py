@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .. import outline
+from ..haste import READING
 from ..symbols import MISSING, member
 from .calls import Calls
 from .scopes import File, Project, Scope, note_default
@@ -51,8 +52,7 @@ class Reader:
         """Read every body that is waiting."""
         while self._project.unread:
             scope = self._project.unread.popleft()
-            self._foreign += scope.file is not self._project.target
-            if scope.file is self._project.target or self._foreign < MAX_FOREIGN:
+            if self._admits(scope):
                 with self._project.surviving(scope.definition.name if scope.definition else ""):
                     self._read(scope)
 
@@ -60,6 +60,13 @@ class Reader:
         """Read code outside any function, for the calls that it makes."""
         with self._project.surviving("code outside functions"):
             _Body(self._project, self._calls, self._project.target, Scope([]), {}).block(body)
+
+    def _admits(self, scope: Scope) -> bool:
+        target = self._project.target
+        if scope.file is target and scope.definition:
+            return self._project.haste.allows(target.places[scope.definition.node], READING)
+        self._foreign += 1
+        return self._foreign < MAX_FOREIGN
 
     def _read(self, scope: Scope) -> None:
         file, definition = scope.file, scope.definition

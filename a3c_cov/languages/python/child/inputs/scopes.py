@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from .. import outline
 from ..codes import UnusableError
+from ..haste import Haste
 from ..outline import Definition
 from ..symbols import MISSING, Symbols
 from . import signs
@@ -82,14 +83,16 @@ class File:
         self.symbols = Symbols(module, name)
         self.annotations = Annotations(vars(module), tree)
         self.definitions = outline.definitions(tree)
+        self.places = {each.node: index for index, each in enumerate(self.definitions)}
         self.by_line = {_first_line(each.node): each for each in self.definitions}
 
 
 class Project:
     """Finds scopes. New ones wait in `unread` until their bodies have been read."""
 
-    def __init__(self, target: File, path: str, prefix: str) -> None:
+    def __init__(self, target: File, path: str, prefix: str, haste: Haste) -> None:
         self.target = target
+        self.haste = haste
         self.unread: deque[Scope] = deque()
         #: What could not be worked out, for the user.
         self.notes: list[str] = []

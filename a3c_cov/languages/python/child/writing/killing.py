@@ -8,6 +8,7 @@ import marshal
 import time
 from typing import Any
 
+from ..limits import rarely_collecting
 from ..session import Session
 from .facts import Observation
 from .mutants import Mutants
@@ -44,6 +45,7 @@ class _Baseline:
         return bool(both.keys() & {"fault", "unsteady"}) or both["facts"] != self.asserted["facts"]
 
 
+@rarely_collecting()
 def prepare(session: Session) -> list[tuple[Any, ...]]:
     """Return the mutants of the module that `observe.load` has imported."""
     session.notes["mutants"] = mutants = Mutants(session.plan, session.module)

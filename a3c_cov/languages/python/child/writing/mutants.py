@@ -92,9 +92,9 @@ class Mutants:
             return [_with_default(function, change) for function in functions if plain]
         original = functions[0].__code__
         # The function must keep its closure, even if the only `super()` is what was dropped.
-        keeper = ast.parse(f"if 0: [{', '.join(original.co_freevars)}]").body[0]
+        keeper = _parsed(f"if 0: [{', '.join(original.co_freevars)}]").body[0]
         owner = definition.owner.rpartition(".")[2]
-        tree: Any = ast.parse(f"class {owner}: pass" if owner else "pass")
+        tree: Any = _parsed(f"class {owner}: pass" if owner else "pass")
         (tree.body[0] if owner else tree).body = [definition.node]
         undo = change.swap()
         definition.node.body.append(keeper)
@@ -111,6 +111,11 @@ class Mutants:
             for function in self._live.get(_key(part), ())
             if function.__code__.co_freevars == part.co_freevars and part.co_name != "<lambda>"
         ]
+
+
+@functools.lru_cache(256)
+def _parsed(source: str) -> ast.Module:
+    return ast.parse(source)
 
 
 def _with_default(function: FunctionType, change: Change) -> tuple[FunctionType, str, Any]:

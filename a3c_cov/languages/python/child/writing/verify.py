@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import functools
+import gc
 import importlib
 import os
 from typing import Any
 
+from ..limits import rarely_collecting
 from ..loading import Location, extend_path
 from ..session import Session
 
@@ -13,9 +16,11 @@ from ..session import Session
 _UNUSED = (
     *("cacheprovider", "doctest", "faulthandler", "junitxml", "pastebin", "stepwise"),
     *("terminalprogress", "threadexception", "unittest", "unraisableexception"),
+    *("legacypath", "setuponly", "setupplan", "subtests"),
 )
 
 
+@rarely_collecting()
 def prepare(session: Session, plan: dict[str, Any]) -> None:
     """Import the tools, which takes longer than most files' tests."""
     session.plan = plan
@@ -27,6 +32,7 @@ def prepare(session: Session, plan: dict[str, Any]) -> None:
             session.notes[tool] = importlib.import_module(tool)
         except Exception:  # a broken installation is as good as none
             continue
+    gc.freeze()
     extend_path(Location(*plan["location"]), session.search_path)
 
 
@@ -39,16 +45,17 @@ def run(session: Session, name: str, text: str) -> dict[str, Any]:
     target = session.plan["location"][0]
     meter = _meter(session.notes.get("coverage"), target)
     outcomes = Outcomes(session.progress)
-    if meter:
-        meter.start()
+    switch = _Switch(meter, file)
     if pytest := session.notes.get("pytest"):
-        pytest.main([file, *_options(os.path.dirname(file))], [outcomes])
+        pytest.main([file, *_options(os.path.dirname(file))], [outcomes, switch])
     else:
+        switch.turn(True)
         importlib.import_module(".standin", __package__).run(file, outcomes)
     reply: dict[str, Any] = {"outcomes": outcomes.failures, "problem": outcomes.problem}
+    switch.turn(False)
     if meter:
-        meter.stop()
-        _, statements, _, missing, _ = meter.analysis2(target)
+        with rarely_collecting():
+            _, statements, _, missing, _ = meter.analysis2(target)
         reply["lines"] = {**dict.fromkeys(statements, True), **dict.fromkeys(missing, False)}
         reply["branches"] = meter.branch_stats(target)
     return reply
@@ -67,7 +74,43 @@ def _meter(coverage: Any, target: str) -> Any:
         return None
     # `include` takes patterns, in which a path's own brackets and stars would mean something.
     pattern = "".join("?" if letter in "[]*" else letter for letter in os.path.realpath(target))
-    return coverage.Coverage(data_file=None, config_file=False, branch=True, include=[pattern])
+    meter = coverage.Coverage(data_file=None, config_file=False, branch=True, include=[pattern])
+    if hasattr(meter, "_analyze"):  # or the lines and the branches would each cost a parse
+        meter._analyze = functools.cache(meter._analyze)
+    return meter
+
+
+class _Switch:
+    """A pytest plugin that measures only while the test file's code runs.
+
+    Under the meter, pytest's own work takes three times as long.
+    """
+
+    def __init__(self, meter: Any, file: str) -> None:
+        self._meter = meter
+        self._file = file
+        self._on = False
+
+    def turn(self, on: bool) -> None:
+        if self._meter and on != self._on:
+            self._on = on
+            (self._meter.start if on else self._meter.stop)()
+
+    def pytest_collection(self) -> None:
+        self.turn(True)
+
+    def pytest_pycollect_makeitem(self) -> None:  # the file has been imported
+        self.turn(False)
+
+    def pytest_fixture_setup(self, fixturedef: Any) -> None:
+        if getattr(fixturedef.func, "__globals__", {}).get("__file__") == self._file:
+            self.turn(True)
+
+    def pytest_runtest_call(self) -> None:
+        self.turn(True)
+
+    def pytest_runtest_makereport(self) -> None:
+        self.turn(False)
 
 
 class Outcomes:

@@ -97,20 +97,20 @@ class World:
         extreme: bytes = b"",
     ) -> Iterator[None]:
         """Change the time, its zone, the order of sets or chance, or empty the environment."""
-        environment = dict(os.environ) if bare or zone else None
+        names = os.environ.keys() - {"HOME", "TMPDIR", "TZ"} if bare else ()
+        removed = {name: os.environ.pop(name) for name in names}
         before, self.moment, self.turned = self.moment, moment, turned
         self.extreme = extreme
-        if environment:
-            for name in environment.keys() - {"HOME", "TMPDIR", "TZ"} if bare else ():
-                del os.environ[name]
+        if bare or zone:
+            removed["TZ"] = os.environ.get("TZ", "UTC")
             os.environ["TZ"] = zone or "UTC"
             time.tzset()
         try:
             yield
         finally:
             self.moment, self.turned, self.extreme = before, False, b""
-            if environment:
-                os.environ.update(environment)
+            if removed:
+                os.environ.update(removed)
                 time.tzset()
 
     def _wrap(self, module: object, name: str, call: Callable[..., Any]) -> None:

@@ -1,0 +1,49 @@
+"""What keeps the start of a command and of a child short."""
+
+import gc
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import a3c_cov
+from a3c_cov.languages.python import host, interpreter
+from a3c_cov.run.startup import own_process
+
+
+def test_only_our_own_bytecode_is_stored_where_python_is_told_to_store_none(tmp_path):
+    for name in ("__init__.py", "run/__init__.py", "run/startup.py"):
+        (tmp_path / "a3c_cov/run").mkdir(parents=True, exist_ok=True)
+        shutil.copy(Path(a3c_cov.__file__).parent / name, tmp_path / "a3c_cov" / name)
+    (tmp_path / "a3c_cov/ours.py").write_text("import theirs")
+    (tmp_path / "theirs.py").touch()
+    script = "from a3c_cov.run.startup import own_process\nwith own_process(): import a3c_cov.ours"
+    subprocess.run([sys.executable, "-B", "-E", "-c", script], cwd=tmp_path, check=True)
+    assert [path.name.partition(".")[0] for path in tmp_path.rglob("*.pyc")] == ["ours"]
+
+
+def test_a_command_puts_the_process_back_as_it_was(monkeypatch):
+    def state():
+        return gc.get_threshold(), list(sys.meta_path), dict(os.environ)
+
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    before = state()
+    with own_process():
+        assert all(now != then for now, then in zip(state(), before, strict=True))
+    assert state() == before
+
+
+def test_a_child_that_cannot_be_compiled_in_place_runs_from_a_compiled_copy(project, monkeypatch):
+    monkeypatch.setattr(interpreter, "_takes_bytecode", lambda *_: False)
+    monkeypatch.setattr(host, "interpreter", interpreter.interpreter.__wrapped__)
+    children = host.Host(sys.executable)
+    try:
+        folder = children.python.boot.parent
+        assert not folder.is_relative_to(Path(a3c_cov.__file__).parent)
+        assert list(folder.glob("writing/__pycache__/verify.*.pyc"))
+        with children.connect() as child:
+            path = str(project("one.py", "def one(): pass"))
+            assert child.ask("planning.read", path, timeout=60) == ["one"]
+    finally:
+        children.close()
