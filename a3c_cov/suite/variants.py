@@ -8,11 +8,11 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import permutations
+from itertools import permutations, product
 
 from a3c_cov.core import types
 from a3c_cov.core.program import Module
-from a3c_cov.core.types import Type, Value
+from a3c_cov.core.types import Operand, Type, Value
 from a3c_cov.core.values import Path, Test, children, replaced, type_at
 from a3c_cov.search.archive import Entry
 from a3c_cov.search.obstacle import is_number
@@ -20,6 +20,7 @@ from a3c_cov.search.stored import fits
 
 _MAX_NODES = 64
 _MAX_NUMERALS = 4
+_SURROGATES = 0xD800
 
 
 def nodes(module: Module, test: Test) -> list[tuple[Path, Type, Value]]:
@@ -37,6 +38,10 @@ def nodes(module: Module, test: Test) -> list[tuple[Path, Type, Value]]:
 def onto_bound(module: Module, entry: Entry, site: int) -> Iterator[Test]:
     """Yield tests that may bring the operands of a comparison together, or one apart."""
     if not (operands := _operands(entry, site)):
+        # The changes to a chain such as `"A" <= c <= "Z"` all count as its first link's.
+        line = module.sites[site].line
+        links = [each for each in module.sites[site : site + 2] if each.line == line]
+        yield from _with_characters(module, entry.test, [x for s in links for x in s.constants])
         return
     left, right = operands
     # A node that holds an operand is the likeliest to move it.
@@ -46,6 +51,19 @@ def onto_bound(module: Module, entry: Entry, site: int) -> Iterator[Test]:
             for new in _moved(kind, value, left, right + step):
                 if fits(kind, new):
                     yield replaced(entry.test, path, new)
+
+
+def _with_characters(module: Module, test: Test, constants: Sequence[Operand]) -> Iterator[Test]:
+    """Yield tests with a compared character, or one beside it, all through a string or at an end.
+
+    A loop over a string takes both outcomes of `c <= "Z"`, and so leaves no operands to go by.
+    """
+    bounds = [ord(each) for each in constants if isinstance(each, str) and len(each) == 1]
+    texts = [node for node in nodes(module, test) if isinstance(node[1], types.Text) and node[2]]
+    for step, place, bound, (path, _, text) in product((0, 1, -1), range(3), bounds, texts):
+        if 0 <= bound + step < _SURROGATES:
+            char = chr(bound + step)
+            yield replaced(test, path, (char * len(text), text[:-1] + char, char + text[1:])[place])
 
 
 def nudged(module: Module, test: Test) -> Iterator[Test]:

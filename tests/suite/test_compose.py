@@ -201,3 +201,14 @@ def test_tests_that_take_the_same_outcomes_are_named_for_the_bound_that_one_stan
     shown = {case.test[0][1][0]: case for case in arrange(lab.module, [], runs, {})}
     assert shown[4000].boundary and not shown[4100].boundary
     assert lab.module.sites[shown[4000].shows >> 1].text == "age >= 4000"
+
+
+def test_both_ends_of_a_range_of_characters_are_tested(bench):
+    source = """
+def valid(code: str) -> bool:
+    return len(code) == 6 and all("B" <= c <= "Y" or "1" <= c <= "8" for c in code)
+"""
+    _, _, suite = composed(bench, source, mutate=True)
+    alive = [suite.mutants[index] for index, killer in suite.killers.items() if killer is None]
+    assert len(suite.killers) == len(suite.mutants)
+    assert not [each.after for each in alive if each.kind == "comparison" and " c " in each.after]
