@@ -11,7 +11,7 @@ from benchmarks.corpus import Source
 from benchmarks.results import Results
 
 #: With one worker, no wait for another thread is counted as time spent.
-_COMMON = ["--time=90", "--workers=1", "--seed=1", "--from-scratch", "--no-mutation"]
+_COMMON = ["--time=60", "--workers=1", "--seed=1", "--from-scratch", "--no-mutation"]
 _RUNS = {"train": [], "train --record": ["--record"]}
 
 

@@ -12,12 +12,15 @@ from typing import Any
 
 from a3c_cov.core.errors import InputError, ToolError
 from a3c_cov.experiment.database import reading
+from a3c_cov.learn.settings import Hyperparameters
 from benchmarks import markdown, product, targets
 from benchmarks.command import Measurement, measure_missing, measuring_parser, plain_errors
 from benchmarks.island import ADDRESS, Island
 from benchmarks.results import Results
 
 TRAIN_SECONDS = 15
+#: A worker's first gradient takes seconds, while TensorFlow builds its graph.
+_WARM_STEPS = 2 * Hyperparameters().rollout
 _FILES = ("calendars.py", "classifiers.py", "parsers.py", "tariffs.py")
 
 
@@ -33,16 +36,16 @@ def _cpu_seconds(pid: int) -> float:
 
 
 def _reading(logs: Path) -> tuple[int, int, float]:
-    """Return the workers that have begun, and the run's steps and seconds."""
+    """Return the workers that have warmed up, and the run's steps and seconds."""
     with contextlib.suppress(InputError, sqlite3.Error), reading(logs) as record:
-        query = "SELECT count(DISTINCT worker), max(step), max(seconds) FROM timings"
-        workers, steps, seconds = record.execute(query).fetchone()
-        return workers, steps, seconds
+        warm = f"SELECT worker FROM timings GROUP BY worker HAVING sum(steps) > {_WARM_STEPS}"
+        steps, seconds = record.execute("SELECT max(step), max(seconds) FROM timings").fetchone()
+        return len(record.execute(warm).fetchall()), steps, seconds
     return 0, 0, 0.0
 
 
 def _train(island: Island, workers: int, on_ray: bool, scratch: Path) -> dict[str, float]:
-    """Measure from when every worker has begun."""
+    """Measure from when every worker has warmed up."""
     logs = scratch / f"logs-{workers}-{on_ray}"
     words = ["-m", "a3c_cov.train", "src", "--time=600", "--from-scratch", "--no-mutation"]
     words += [f"--workers={workers}", f"--logdir={logs}", f"--out={logs}/tests"]

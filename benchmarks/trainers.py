@@ -76,8 +76,9 @@ def report(results: Results) -> str:
 def main() -> None:
     """Run the command."""
     parser = measuring_parser(__doc__, jobs=False)
-    parser.add_argument("--executions", type=positive, default=100_000, metavar="N", help="in all")
-    parser.add_argument("--seeds", type=positive, default=3, metavar="N")
+    add = parser.add_argument
+    add("--executions", type=positive, default=30_000, metavar="N", help="of a run (%(default)s)")
+    add("--seeds", type=positive, default=2, metavar="N", help="runs of a trainer (%(default)s)")
     options = parser.parse_args()
     budgets = {"untrained": 0, "a3c": options.executions, "evolution": options.executions}
     measurements = [
