@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from a3c_cov.core.mcdc import Vector
 from a3c_cov.core.program import Goal, Module
-from a3c_cov.core.trace import Burst, BurstResult, Trace
+from a3c_cov.core.trace import Burst, BurstResult, Scatter, ScatterResult, Trace
 from a3c_cov.core.tree import Tree
 from a3c_cov.core.values import Test
 
@@ -123,6 +123,14 @@ class Runner(Tracer, Protocol):
 
     def close(self) -> None:
         """End the child."""
+
+
+@runtime_checkable
+class Scatterer(Protocol):
+    """A `Runner` whose child can also make variants itself."""
+
+    def scatter(self, scatter: Scatter) -> ScatterResult:
+        """Run blind variants of a test, and return the best and the news."""
 
 
 class Mutator(Protocol):

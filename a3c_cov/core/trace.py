@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from a3c_cov.core.mcdc import Vector
 from a3c_cov.core.program import Goal
-from a3c_cov.core.types import Operand, Value
+from a3c_cov.core.types import Operand, Type, Value
 from a3c_cov.core.values import Path, Test, replaced
 
 
@@ -113,3 +113,48 @@ class BurstResult:
     best: int
     #: Probes passed by all of the runs, with a nominal amount for each hang or restart.
     steps: int = 0
+
+
+#: The most leaves in a scatter, and the most bytes that they hold to begin with.
+MAX_LEAVES, MAX_LEAF_BYTES = 64, 8192
+
+
+class Leaf(NamedTuple):
+    """A node of a test: an `Int` with both bounds, a `Float`, `Bool`, `Choice` or `Bytes`."""
+
+    path: Path
+    type: Type
+    value: Value
+
+
+@dataclass(slots=True)
+class Scatter:
+    """Variants that the child makes itself, by blind changes that keep each leaf within its type.
+
+    It starts from `base`, and goes on from the runs that were news or did best on `focus`.
+    """
+
+    base: Test
+    #: At least one, in the order of their paths.
+    leaves: Sequence[Leaf]
+    #: The most runs. It stops early as a burst does.
+    count: int
+    seed: int
+    #: Literals to put in. Words are Latin-1.
+    numbers: tuple[int | float, ...] = ()
+    words: tuple[str, ...] = ()
+    focus: tuple[Goal, ...] = ()
+
+    def variant(self, values: Sequence[Value]) -> Test:
+        """Return the test with these values for its leaves."""
+        test = self.base
+        for leaf, value in zip(self.leaves, values, strict=True):
+            test = replaced(test, leaf.path, value)
+        return test
+
+
+class ScatterResult(NamedTuple):
+    """The runs of a scatter that are news, or its best, as for a burst."""
+
+    executed: int
+    runs: list[tuple[Test, Trace]]

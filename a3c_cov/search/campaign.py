@@ -55,6 +55,8 @@ class Effort:
     """What has been spent on one function."""
 
     executions: int = 0
+    #: Runs that the child made up by itself. They are not among `executions`, which steer.
+    blind: int = 0
     #: Executions and work since its last new goal.
     idle: int = 0
     stale: float = 0.0
@@ -209,6 +211,15 @@ class Campaign:
             return executed / scale, (effort.executions - executed) / scale
         unit = scale * effort.unit_work + _DECISION_WORK
         return min((work + _DECISION_WORK) / unit, 2 * LENGTHS[-1]), (effort.work - work) / unit
+
+    def charge_blind(self, function: int, executed: int, seconds: float) -> None:
+        """Account for a scatter."""
+        effort = self.efforts[function]
+        effort.blind += executed
+        effort.stale += seconds * 1e6
+        self.executions += executed
+        self._stalled += seconds
+        self._enqueue(function)
 
     def finish(self, aim: Aim, closer: bool, executed: int) -> None:
         """Account for an episode that has ended."""

@@ -5,14 +5,16 @@ from collections.abc import Callable, Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
-from a3c_cov.core.language import Runner
+from a3c_cov.core.language import Runner, Scatterer
 from a3c_cov.core.values import Test
-from a3c_cov.search.actions import Action, Outcome
+from a3c_cov.search.actions import Action, Edit, Outcome
 from a3c_cov.search.archive import Entry
 from a3c_cov.search.campaign import Campaign
 from a3c_cov.search.choosers import Chooser
 from a3c_cov.search.editor import Editor
+from a3c_cov.search.edits.table import Move
 from a3c_cov.search.episode import Episode
+from a3c_cov.search.scatter import Scattering
 
 #: How long past the deadline an episode that is being finished may go on.
 _GRACE_SECONDS = 1.0
@@ -62,8 +64,22 @@ def steps(
 def search(
     campaign: Campaign, runner: Runner, chooser: Chooser, rng: Random, deadline: Callable[[], float]
 ) -> float:
-    """Take all the `steps`, and return the seconds that the chooser took."""
-    return sum(step.seconds for step in steps(campaign, runner, chooser, rng, deadline))
+    """Take all the `steps`, and return the seconds that the chooser took.
+
+    By the clock, blind runs may follow an episode that has edited a test.
+    """
+    scattering = None
+    if campaign.budget.by_clock and isinstance(runner, Scatterer):
+        scattering = Scattering(campaign, runner, rng)
+    seconds, edited = 0.0, False
+    for step in steps(campaign, runner, chooser, rng, deadline):
+        seconds += step.seconds
+        edited |= isinstance(step.action, Edit) and step.action.move is not Move.RESTART
+        if step.outcome.ended:
+            if scattering and edited:
+                scattering.follow(step.episode, deadline())
+            edited = False
+    return seconds
 
 
 def replay(campaign: Campaign, runner: Runner, tests: Sequence[Test]) -> list[Entry]:

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from a3c_cov.core.errors import InputError
 from a3c_cov.core.program import Module
-from a3c_cov.core.trace import Burst, BurstResult, Status, Trace
+from a3c_cov.core.trace import Burst, BurstResult, Scatter, ScatterResult, Status, Trace
 from a3c_cov.core.values import Test
-from a3c_cov.languages.c import wire
+from a3c_cov.languages.c import genes, wire
 from a3c_cov.languages.c.build.program import Program
 from a3c_cov.languages.c.findings import Locator
 from a3c_cov.languages.c.inputs.plans import Review
@@ -30,6 +30,8 @@ RESTART_STEPS = 1_000_000
 _MEMORY_BYTES, _BYTES_PER_SITE = 3 << 20, 32
 #: `OWN_EXIT_STATUS` in `runtime.h`: the child failed outside the target.
 _OWN_EXIT_STATUS = 113
+#: The runs made, the best of them, the probes passed, and the traces that follow.
+_TALLY = struct.Struct("=2IQI")
 
 
 @dataclass
@@ -45,7 +47,7 @@ class Launch:
 
 
 class Runner:
-    """Implements `core.language.Runner`."""
+    """Implements `core.language.Runner` and `Scatterer`."""
 
     def __init__(self, launch: Launch) -> None:
         self._launch, self._explain = launch, launch.locator.explain
@@ -84,7 +86,7 @@ class Runner:
         return child
 
     def _ask(self, command: Command, value: object) -> Reply:
-        self._memory[:4] = bytes(4)
+        self._memory[:8] = bytes(8)
         try:
             reply = Reply(self.ready().ask(wire.request(command, value), ANSWER_SECONDS))
         except ChildLostError:
@@ -115,9 +117,25 @@ class Runner:
             self.forget()  # the news of the earlier variants went with the child
             trace = self._lost_trace(burst.variant(index), lost)
             return BurstResult(index + 1, {index: trace}, index, RESTART_STEPS)
-        executed, best, steps, count = struct.unpack("=2IQI", reply.take(20))
+        executed, best, steps, count = _TALLY.unpack(reply.take(_TALLY.size))
         traces = dict(reply.trace(self._explain) for _ in range(count))
         return BurstResult(executed, traces, best, steps + RESTART_STEPS * reply.tainted)
+
+    def scatter(self, scatter: Scatter) -> ScatterResult:
+        """Run blind variants of a test, and return the best and the news."""
+        try:
+            reply = self._ask(Command.SCATTER, genes.request(scatter))
+        except ChildLostError as lost:
+            executed, length = struct.unpack_from("=2I", self._memory)
+            test = genes.variant(scatter, self._memory[8 : 8 + length]) if length else scatter.base
+            self.forget()
+            return ScatterResult(executed + 1, [(test, self._lost_trace(test, lost))])
+        executed, _, _, count = _TALLY.unpack(reply.take(_TALLY.size))
+        runs = []
+        for _ in range(count):
+            trace = reply.trace(self._explain)[1]
+            runs.append((genes.variant(scatter, reply.take(reply.word())), trace))
+        return ScatterResult(executed, runs)
 
     def trace(self, tests: Sequence[Test]) -> list[Trace]:
         """Run each test and return every trace. This leaves the memory of news as it is."""

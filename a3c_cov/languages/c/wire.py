@@ -32,6 +32,7 @@ class Command(IntEnum):
     BURST = 1
     TRACE = 2
     REVIEW = 3
+    SCATTER = 4
 
 
 class Fault(NamedTuple):

@@ -12,4 +12,5 @@
 #include "values.c"
 #include "build.c"
 #include "news.c"
+#include "scatter.c"
 #include "serve.c"

@@ -11,9 +11,17 @@ struct goal_memory {
     u32 holder;      /* the run of this burst that set `distance` */
 };
 
+/* The values of a scatter's leaves: for each a length, then its bytes or a number's eight. */
+struct genes {
+    u32 length;
+    u8 bytes[16384];
+};
+
 /* Shared with the parent, so that it outlives this process. All zeros means that all is news. */
 static struct memory {
-    u32 progress, known_count;
+    u32 progress;
+    struct genes running; /* here, in case that variant takes the process with it */
+    u32 known_count;
     u64 known[KNOWN_SLOTS]; /* hashes of vectors, words and causes, with a rank in the low bits */
     u8 states[STATE_BITS / 8];
     struct goal_memory goals[];

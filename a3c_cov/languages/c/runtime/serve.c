@@ -1,7 +1,7 @@
 /* Answer the parent's requests. `runner.py` is the other end. */
 #include <dlfcn.h>
 
-enum command { SET_UP, BURST, TRACE, REVIEW };
+enum command { SET_UP, BURST, TRACE, REVIEW, SCATTER };
 
 /* Most runs get the quick limits, so that slow ones do not eat the search's time. */
 enum { QUICK_STEPS = 100000, QUICK_TICKS = 4, FULL_STEPS = 20000000, FULL_TICKS = 30 };
@@ -67,80 +67,125 @@ struct report {
     size_t start, end;
 };
 
-static void put_reports(const struct buffer *traces, struct buffer *list, u32 best, u32 executed)
+/* The runs of a burst or a scatter so far. */
+static struct {
+    u32 focus[MAX_FOCUS], focus_length, best, executed;
+    struct score best_score;
+    u64 spent;
+    bool met; /* a clean run has taken all of the focus */
+    struct buffer traces, reports;
+} tally;
+
+/* Enter a request that starts with a focus. */
+static void start_tally(const u8 *next)
 {
-    const struct report *reports = (const void *)list->bytes;
-    u32 count = list->length / sizeof *reports, kept = 0;
-    bool holds_record[executed], any_nearer = false;
-    plain_fill(holds_record, 0, executed);
+    tally.focus_length = tally.best = tally.executed = tally.spent = tally.met = 0;
+    tally.traces.length = tally.reports.length = 0;
+    cursor = next;
+    take_length();
+    for (u32 left = take_length(); left; left--) {
+        u32 goal = take_integer();
+        if (tally.focus_length < MAX_FOCUS)
+            tally.focus[tally.focus_length++] = goal;
+    }
+}
+
+static inline bool may_go_on(u32 count)
+{
+    return tally.executed < count && tally.spent < BURST_STEPS && !tally.met && !run.tainted;
+}
+
+/* Run `variant`. A report of it ends with the `genes` that it was made from, if there are any. */
+static enum news try_variant(const struct genes *genes)
+{
+    u32 index = memory->progress = tally.executed++;
+    run_with_patience(variant.bytes, MAX_CALLS, &tally.spent);
+    u32 needed = calls_that_matter(tally.focus, tally.focus_length);
+    if (needed < run.calls && !run.tainted) /* the rest would only distract the search */
+        run_with_patience(variant.bytes, needed, &tally.spent);
+    tally.spent += run.steps + (run.status > WAIVED ? STEPS_PER_FAULT : 0);
+    struct score score = score_run(tally.focus, tally.focus_length);
+    struct report report = {index, judge_run(index + 1), tally.traces.length, 0};
+    if (!index || is_better(score, tally.best_score))
+        tally.best = index, tally.best_score = score;
+    if (report.news || tally.best == index) {
+        put_trace(&tally.traces, index);
+        if (genes)
+            put_text(&tally.traces, genes->bytes, genes->length);
+        report.end = tally.traces.length;
+        put(&tally.reports, &report, sizeof report);
+    }
+    tally.met = tally.focus_length && score.taken == tally.focus_length && !score.tier
+                && (report.news || !run.contrived);
+    return report.news;
+}
+
+static void put_tally(void)
+{
+    const struct report *reports = (const void *)tally.reports.bytes;
+    u32 count = tally.reports.length / sizeof *reports, kept = 0;
+    bool holds_record[tally.executed], any_nearer = false;
+    plain_fill(holds_record, 0, tally.executed);
     for (u32 i = 0; i < count; i++)
         any_nearer |= reports[i].news == NEARER;
     for (u32 goal = 0; any_nearer && goal < 2 * site_count; goal++) {
-        if (memory->goals[goal].holder && memory->goals[goal].holder <= executed)
+        if (memory->goals[goal].holder && memory->goals[goal].holder <= tally.executed)
             holds_record[memory->goals[goal].holder - 1] = true;
         memory->goals[goal].holder = 0;
     }
+    put32(&reply, tally.executed);
+    put32(&reply, tally.best);
+    put64(&reply, tally.spent);
     size_t place = open_list(&reply);
     for (const struct report *report = reports; report < reports + count; report++)
-        if (report->news == LASTING || report->variant == best || holds_record[report->variant])
-            put(&reply, traces->bytes + report->start, report->end - report->start), kept++;
+        if (report->news == LASTING || report->variant == tally.best || holds_record[report->variant])
+            put(&reply, tally.traces.bytes + report->start, report->end - report->start), kept++;
     close_list(&reply, place, kept);
 }
 
 /* The request holds the focus, the path, the base test and the replacements. */
 static void burst(const u8 *next)
 {
-    static struct buffer traces, reports;
-    u32 focus[MAX_FOCUS], focus_length = 0, best = 0, executed = 0;
-    cursor = next;
-    take_length();
-    for (u32 left = take_length(); left; left--) {
-        u32 goal = take_integer();
-        if (focus_length < MAX_FOCUS)
-            focus[focus_length++] = goal;
-    }
-    const u8 *base = after_value(cursor), *base_end = after_value(base), *hole = base;
-    for (u32 depth = take_length(); depth; depth--) {
-        hole += 1 + sizeof(u32); /* into the tuple */
-        for (u64 before = take_integer(); before; before--)
-            hole = after_value(hole);
-    }
-    const u8 *suffix = after_value(hole);
+    start_tally(next);
+    const u8 *base = after_value(cursor), *base_end = after_value(base);
+    const u8 *hole = take_path(base), *suffix = after_value(hole);
     cursor = base_end;
     u32 count = take_length();
-    const u8 *value = cursor;
-    struct score best_score = {0};
-    u64 spent = 0;
-    variant.length = traces.length = reports.length = 0;
+    variant.length = 0;
     put(&variant, base, hole - base);
-    while (executed < count && spent < BURST_STEPS && !run.tainted) {
-        const u8 *value_end = after_value(value);
-        u32 index = memory->progress = executed++;
+    for (const u8 *value = cursor, *value_end; may_go_on(count); value = value_end) {
+        value_end = after_value(value);
         variant.length = hole - base;
         put(&variant, value, value_end - value);
         put(&variant, suffix, base_end - suffix);
-        value = value_end;
-        run_with_patience(variant.bytes, MAX_CALLS, &spent);
-        u32 needed = calls_that_matter(focus, focus_length);
-        if (needed < run.calls && !run.tainted) /* the rest would only distract the search */
-            run_with_patience(variant.bytes, needed, &spent);
-        spent += run.steps + (run.status > WAIVED ? STEPS_PER_FAULT : 0);
-        struct score score = score_run(focus, focus_length);
-        struct report report = {index, judge_run(index + 1), traces.length, 0};
-        if (!index || is_better(score, best_score))
-            best = index, best_score = score;
-        if (report.news || best == index) {
-            put_trace(&traces, index);
-            report.end = traces.length;
-            put(&reports, &report, sizeof report);
-        }
-        if (focus_length && score.taken == focus_length && !score.tier && (report.news || !run.contrived))
-            break;
+        try_variant(NULL);
     }
-    put32(&reply, executed);
-    put32(&reply, best);
-    put64(&reply, spent);
-    put_reports(&traces, &reports, best, executed);
+    put_tally();
+}
+
+/* The request holds the focus, the plan, the number of runs and the base test's genes. */
+static void scatter(const u8 *next)
+{
+    static struct genes best, parents[MAX_PARENTS];
+    struct genes *genes = &memory->running;
+    start_tally(next);
+    take_plan();
+    u32 count = take_integer(), found = 0;
+    genes->length = take_length();
+    plain_copy(genes->bytes, cursor, genes->length);
+    while (may_go_on(count)) {
+        express(&variant, genes);
+        enum news news = try_variant(genes);
+        if (tally.best == tally.executed - 1)
+            copy_genes(&best, genes);
+        if (!found || (news && tier() < FAULT_TIER))
+            copy_genes(&parents[found++ % MAX_PARENTS], genes);
+        /* Drifting on from a run that was as good as any gets further from what has been tried. */
+        if (is_better(tally.best_score, score_run(tally.focus, tally.focus_length)) || !below(4))
+            copy_genes(genes, below(2) ? &best : &parents[below(MIN(found, MAX_PARENTS))]);
+        change_genes(genes);
+    }
+    put_tally();
 }
 
 static void trace(const u8 *next)
@@ -186,7 +231,7 @@ static __attribute__((constructor(101))) void find_plain_functions(void)
 
 int __wrap_main(int count, char **arguments)
 {
-    static void (*const handlers[])(const u8 *) = {set_up, burst, trace, review};
+    static void (*const handlers[])(const u8 *) = {set_up, burst, trace, review, scatter};
     static const int places[] = {MEMORY_FILE, REQUESTS, REPLIES};
     int copies[COUNT(places)];
     for (u32 i = 0; i < COUNT(places) && count > 3; i++)

@@ -55,3 +55,25 @@ static inline double take_real(void)
     union { u64 bits; double real; } value = {take64(&cursor)};
     return value.real;
 }
+
+/* Read a path, and return the node of `tree` that it leads to. */
+static const u8 *take_path(const u8 *tree)
+{
+    for (u32 depth = take_length(); depth; depth--) {
+        tree += 1 + sizeof(u32); /* into the tuple */
+        for (u64 before = take_integer(); before; before--)
+            tree = after_value(tree);
+    }
+    return tree;
+}
+
+static void put_integer(struct buffer *out, u64 bits, bool is_signed)
+{
+    enum { DIGITS = 64 / DIGIT_BITS + 1 };
+    bool negative = is_signed && (i64)bits < 0, small = negative ? (i64)bits >= INT32_MIN : bits <= INT32_MAX;
+    *(u8 *)extend(out, 1) = small ? SMALL : LARGE;
+    put32(out, small ? bits : negative ? -DIGITS : DIGITS);
+    bits = negative ? -bits : bits;
+    for (int i = 0; !small && i < DIGITS; i++, bits >>= DIGIT_BITS)
+        __builtin_memcpy(extend(out, 2), &(uint16_t){bits % (1 << DIGIT_BITS)}, 2);
+}
