@@ -92,6 +92,15 @@ def test_each_mutant_has_its_first_killer(desk, mutator):
     }
 
 
+def test_tests_of_other_functions_change_no_verdict(desk, mutator):
+    own = [desk.call("sum", 3)]
+    before, after = desk.call("grade", 2, 2), desk.call("noisy", 5)
+    alone = verdicts(desk, mutator, "sum", [own])
+    among = verdicts(desk, mutator, "sum", [[after], [before], [before, *own, after]])
+    assert {killer for killer in among.values() if killer is not None} == {2}
+    assert [killer is None for killer in among.values()] == [k is None for k in alone.values()]
+
+
 def test_a_hang_kills_and_a_faulty_test_does_not(desk, mutator):
     tests = [Plan([desk.call("sum", 3)], faulty=True), [desk.call("sum", 3)]]
     found = verdicts(desk, mutator, "sum", tests)

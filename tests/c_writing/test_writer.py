@@ -278,6 +278,13 @@ def test_show_is_one_line(desk, tests):
     assert desk.writer.show(tests["bit_field"]) == "struct flags flags = {.low = -1}; bump(&flags)"
 
 
+def test_a_null_argument_can_be_the_handle_of_a_later_call(desk):
+    (kind,) = (kind for kind, name in desk.target.releasers.items() if name == "stack_free")
+    handle = Handle(0, Effect(Leaves.POINTER, kind, 0))
+    test = [desk.call("stack_push", None, 1), desk.call("stack_push", handle, 2)]
+    assert desk.writer.show(test) == "stack_push(NULL, 1); stack_push(NULL, 2)"
+
+
 def test_a_reproducer_repeats_its_finding_by_its_own_instructions(desk, tmp_path):
     test = (desk.call("item_at", Block(INT, 0, []), 0),)
     trace = Trace(Status.UNDEFINED, detail="read past */ the end")

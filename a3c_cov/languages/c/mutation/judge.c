@@ -14,7 +14,9 @@ struct baseline {
     unsigned long steps;
     long microseconds;
     struct log *logs[2];
-    bool differs[]; /* whether each mutant would have changed a value */
+    /* Whether each mutant from `first` up to `stop` would have changed a value. No other would. */
+    int first, stop;
+    bool differs[];
 };
 
 static int active = -1;
@@ -27,7 +29,11 @@ int __a3c_mutant(int mutant, int differs)
 {
     if (measuring) {
         measuring->steps++;
-        measuring->differs[mutant] |= differs;
+        if (differs) {
+            measuring->differs[mutant] = true;
+            measuring->first = MIN(measuring->first, mutant);
+            measuring->stop = measuring->stop > mutant ? measuring->stop : mutant + 1;
+        }
     } else if (active >= 0 && ++steps > step_limit) {
         _exit(FAILED);
     }
@@ -58,20 +64,25 @@ static long microseconds_used(void)
 
 static struct baseline *baseline_of(int test, int mutant_count)
 {
-    size_t size = sizeof(struct baseline) + mutant_count;
-    measuring = memset(shared_baseline, 0, size);
+    measuring = shared_baseline;
+    *measuring = (struct baseline){.first = mutant_count};
     time_allowed = (struct timeval){1, 0};
     long before = microseconds_used();
     measuring->logs[0] = kept_run(test, 0);
     measuring->microseconds = microseconds_used() - before;
+    size_t span = measuring->stop > measuring->first ? measuring->stop - measuring->first : 0;
+    struct baseline *kept = memcpy(take(sizeof *kept + span), measuring, sizeof *kept);
+    memcpy(kept->differs, measuring->differs + kept->first, span);
+    memset(measuring->differs + kept->first, 0, span);
     measuring = NULL;
-    return memcpy(take(size), shared_baseline, size);
+    return kept;
 }
 
 static bool kills(int test, struct baseline *baseline, int mutant)
 {
     const struct log *expected = baseline->logs[0];
-    if (expected->stage != FINISHED || !baseline->differs[mutant])
+    if (expected->stage != FINISHED || mutant < baseline->first || mutant >= baseline->stop
+        || !baseline->differs[mutant - baseline->first])
         return false;
     long allowed = SPARE_FACTOR * baseline->microseconds + SPARE_MICROSECONDS;
     time_allowed = (struct timeval){allowed / 1000000, allowed % 1000000};

@@ -30,6 +30,8 @@ _ENVIRONMENT = {
 }
 #: Far more than a busy machine needs.
 _SECONDS, _SECONDS_PER_TEST = 120.0, 0.5
+#: Otherwise every test's process looks up the same library functions again.
+_BIND_NOW = "-Wl,-z,now"
 _OWN_FLAGS = ("-c", "-O0", "-w", "-fPIE", "-fno-stack-protector", "-U_FORTIFY_SOURCE")
 
 
@@ -117,7 +119,7 @@ class Workshop:
         """Build a program from the file `main` and some of our `own` sources. Return its path."""
         recipe, program = self._target.recipe, str(self.folder / "program")
         objects = [*map(self._own_object, own), *(self._object(flavour, e) for e in recipe.link)]
-        self.compile(flavour, *flags, main, *objects, *recipe.ldflags, "-o", program)
+        self.compile(flavour, *flags, main, *objects, *recipe.ldflags, _BIND_NOW, "-o", program)
         return program
 
     def run(self, command: Sequence[str], seconds: float) -> Finished:
