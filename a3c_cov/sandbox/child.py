@@ -9,6 +9,7 @@ import time
 from collections.abc import Sequence
 
 from a3c_cov.sandbox import process
+from a3c_cov.sandbox.forker import Forker
 from a3c_cov.sandbox.process import KEPT_OUTPUT, Confinement
 
 #: A longer reply means that the child's memory is damaged.
@@ -33,19 +34,25 @@ class Child:
     Two arguments are added to the command: the descriptors to read requests from and to write
     replies to. Its standard streams are left to the target: input is empty, and only the end of
     the output is kept. The descriptors in `keep` are passed on too, for shared memory.
+
+    A `forker` must run the command's first two words: the interpreter and its script.
     """
 
     def __init__(
-        self, command: Sequence[str], confinement: Confinement, keep: Sequence[int] = ()
+        self,
+        command: Sequence[str],
+        confinement: Confinement,
+        keep: Sequence[int] = (),
+        forker: Forker | None = None,
     ) -> None:
         their_requests, self._requests = os.pipe()
         self._replies, their_replies = os.pipe()
         self._output, their_output = os.pipe()
         ends = (their_requests, their_replies)
         try:
-            self._process = process.spawn(
-                [*command, *map(str, ends)], confinement, their_output, (*ends, *keep)
-            )
+            words, rest = [*command, *map(str, ends)], (confinement, their_output, (*ends, *keep))
+            copy = forker.fork(words[2:], *rest) if forker else None
+            self._process: process.Process = copy or process.spawn(words, *rest)
         finally:
             for descriptor in (*ends, their_output):
                 os.close(descriptor)

@@ -70,6 +70,7 @@ def _deny_writes(writable: list[str], version: int) -> None:
         _check(_libc.syscall(_ADD_RULE, ruleset, 1, rule, 0), "landlock_add_rule")
         os.close(handle)
     _check(_libc.syscall(_RESTRICT_SELF, ruleset, 0), "landlock_restrict_self")
+    os.close(ruleset)
 
 
 def _deny_calls(machine: str, may_spawn: bool, may_chmod: bool) -> None:
@@ -97,24 +98,29 @@ def _limit(which: int, most: int) -> None:
     resource.setrlimit(which, (most, most))
 
 
-def main(arguments: list[str]) -> None:
-    """Apply every limit that this system offers, and start the program."""
-    split = arguments.index("--")
-    parent, memory, may_spawn, may_chmod = map(int, arguments[:4])
+def confine(parent: int, terms: list[str]) -> None:
+    """Apply every limit that this system offers. `terms` run from `MEMORY_BYTES` to `WRITABLE`."""
+    memory, may_spawn, may_chmod = map(int, terms[:3])
     _limit(resource.RLIMIT_CORE, 0)
     _limit(resource.RLIMIT_FSIZE, MAX_FILE_BYTES)
     if sys.platform == "linux":
         zero = ctypes.c_ulong(0)
         _libc.prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(_SIGKILL), zero, zero, zero)
         if os.getppid() != parent:
-            return
+            sys.exit()
         if memory:
             _limit(resource.RLIMIT_AS, memory)
         _libc.prctl(_PR_SET_NO_NEW_PRIVS, ctypes.c_ulong(1), zero, zero, zero)
         if version := landlock_version():
-            _deny_writes(arguments[4:split], version)
+            _deny_writes(terms[3:], version)
         if (machine := os.uname().machine) in _DENIED:
             _deny_calls(machine, bool(may_spawn), bool(may_chmod))
+
+
+def main(arguments: list[str]) -> None:
+    """Confine this process, and start the program."""
+    split = arguments.index("--")
+    confine(int(arguments[0]), arguments[1:split])
     os.execvp(arguments[split + 1], arguments[split + 1 :])
 
 

@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
 
 from a3c_cov.sandbox import launcher
 
@@ -51,6 +52,16 @@ class Finished:
     output: str
 
 
+class Process(Protocol):
+    """As much of `subprocess.Popen` as is needed of a confined process, which leads its group."""
+
+    pid: int
+    returncode: int | None
+
+    def wait(self, timeout: float | None = None) -> int:
+        """Return its status, or raise `subprocess.TimeoutExpired`."""
+
+
 def confinement_warning() -> str | None:
     """Return what to tell the user if this kernel cannot protect their files."""
     if launcher.landlock_version():
@@ -61,21 +72,21 @@ def confinement_warning() -> str | None:
     )
 
 
+def terms_of(confinement: Confinement) -> list[str]:
+    """Return a confinement as `launcher.confine` takes it."""
+    limits = confinement.memory, int(confinement.may_spawn), int(confinement.may_chmod)
+    return list(map(str, (*limits, confinement.scratch, *confinement.writable)))
+
+
 def spawn(
     command: Sequence[str], confinement: Confinement, output: int, keep: Sequence[int] = ()
 ) -> subprocess.Popen[bytes]:
     """Start `command` in a session of its own, with no input and the descriptors in `keep`."""
     scratch = str(confinement.scratch)
-    limits = [
-        os.getpid(),
-        confinement.memory,
-        int(confinement.may_spawn),
-        int(confinement.may_chmod),
-    ]
-    prefix = [sys.executable, "-I", "-S", launcher.__file__, *map(str, limits), scratch]
+    prefix = [sys.executable, "-I", "-S", launcher.__file__, str(os.getpid())]
     return _starter.submit(
         lambda: subprocess.Popen(
-            [*prefix, *map(str, confinement.writable), "--", *command],
+            [*prefix, *terms_of(confinement), "--", *command],
             cwd=scratch,
             env={**os.environ, "HOME": scratch, "TMPDIR": scratch, **confinement.environment},
             stdin=subprocess.DEVNULL,
@@ -87,8 +98,8 @@ def spawn(
     ).result()
 
 
-def end(process: subprocess.Popen[bytes]) -> int:
-    """Kill a process from `spawn` with all that it started, and return its status."""
+def end(process: Process) -> int:
+    """Kill a confined process with all that it started, and return its status."""
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)
     return process.wait()

@@ -7,9 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import a3c_cov
 from a3c_cov.languages.python import host, interpreter
 from a3c_cov.run.startup import own_process
+from a3c_cov.sandbox.forker import Copy
 
 
 def test_only_our_own_bytecode_is_stored_where_python_is_told_to_store_none(tmp_path):
@@ -45,5 +48,15 @@ def test_a_child_that_cannot_be_compiled_in_place_runs_from_a_compiled_copy(proj
         with children.connect() as child:
             path = str(project("one.py", "def one(): pass"))
             assert child.ask("planning.read", path, timeout=60) == ["one"]
+    finally:
+        children.close()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="children are forked only on Linux")
+def test_children_are_forked_unless_they_need_another_environment():
+    children = host.Host(None)
+    try:
+        with children.connect() as plain, children.connect({"PYTHONHASHSEED": "1"}) as other:
+            assert [isinstance(x._child._process, Copy) for x in (plain, other)] == [True, False]
     finally:
         children.close()

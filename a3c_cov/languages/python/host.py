@@ -19,6 +19,7 @@ from a3c_cov.languages.python.child import codes
 from a3c_cov.languages.python.interpreter import Interpreter, interpreter
 from a3c_cov.sandbox import process
 from a3c_cov.sandbox.child import Child
+from a3c_cov.sandbox.forker import Forker
 from a3c_cov.sandbox.process import Confinement, Finished
 
 
@@ -26,7 +27,11 @@ class Connection:
     """One child. `ask("a.b", ...)` calls the function `b` of the child's module `a`."""
 
     def __init__(
-        self, python: Interpreter, confinement: Confinement, search_path: list[str]
+        self,
+        python: Interpreter,
+        confinement: Confinement,
+        search_path: list[str],
+        forker: Forker | None,
     ) -> None:
         #: Its working folder.
         self.folder = confinement.scratch
@@ -34,7 +39,8 @@ class Connection:
             shared.truncate(codes.PROGRESS_BYTES)
             self._shared = mmap.mmap(shared.fileno(), codes.PROGRESS_BYTES)
             command = [python.program, str(python.boot), os.pathsep.join(search_path)]
-            self._child = Child([*command, str(shared.fileno())], confinement, [shared.fileno()])
+            command.append(str(shared.fileno()))
+            self._child = Child(command, confinement, [shared.fileno()], forker)
 
     def ask(self, name: str, *arguments: Any, timeout: float) -> Any:
         """Return the reply, or raise `ChildLostError` or, for an unusable file, `InputError`."""
@@ -80,6 +86,10 @@ class Host:
         #: The target's import root, once it is known.
         self.root: str | None = None
         self._scratch = tempfile.TemporaryDirectory(prefix="a3c-", ignore_cleanup_errors=True)
+        self._forker: Forker | None = None
+        if sys.platform == "linux":
+            confinement = _confinement(self.folder(), {}, (Path(self._scratch.name),))
+            self._forker = Forker([self.python.program, str(self.python.boot)], confinement)
 
     def folder(self) -> Path:
         """Return a new, empty scratch folder."""
@@ -90,7 +100,9 @@ class Host:
     ) -> Connection:
         """Start a child that has loaded nothing yet."""
         confinement = _confinement(self.folder(), environment, writable)
-        return Connection(self.python, confinement, self.search_path)
+        # An environment, and with it the hash seed, is fixed when an interpreter starts.
+        forker = None if environment or writable else self._forker
+        return Connection(self.python, confinement, self.search_path, forker)
 
     def run(
         self,
@@ -106,7 +118,9 @@ class Host:
         return process.run([self.python.program, *arguments], confinement, timeout)
 
     def close(self) -> None:
-        """Remove every scratch folder."""
+        """End the children that are left, and remove every scratch folder."""
+        if self._forker is not None:
+            self._forker.close()
         self._scratch.cleanup()
 
 
