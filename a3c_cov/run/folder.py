@@ -18,6 +18,7 @@ from a3c_cov.languages import language_named
 from a3c_cov.report import stored
 from a3c_cov.run.discover import Source
 from a3c_cov.run.job import Product
+from a3c_cov.run.portable import Calls
 from a3c_cov.run.record import Record
 from a3c_cov.run.stamp import may_replace, stamped
 
@@ -41,18 +42,18 @@ class Folder:
             if not os.access(nearest, os.W_OK):
                 raise InputError(f"--out {path}: cannot write in {nearest}")
             self._records = {p.stem: _read(p) for p in sorted(path.glob(f"{RECORDS}/*.json"))}
+        #: The keys of the records that the folder held at first, by their source.
+        self._keys: dict[Path, list[str]] = defaultdict(list)
+        for key, record in self._records.items():
+            self._keys[self._source_of(record)].append(key)
 
     def places(self, sources: Sequence[Source]) -> Iterator[tuple[str, Record]]:
         """Yield a stem for each source's test file, and the record of the tests in that file."""
-        owners = {key: self._source_of(record) for key, record in self._records.items()}
-        earlier: dict[Path, list[str]] = defaultdict(list)
-        for key, owner in owners.items():
-            earlier[owner].append(Path(key).stem)
-        taken = {key.lower() for key, owner in owners.items() if owner.exists()}
+        taken = {key.lower() for path, keys in self._keys.items() if path.exists() for key in keys}
         twins = Counter(_stem(source.path, 0).lower() + source.path.suffix for source in sources)
         for source in sources:
             path, suffix = source.path, source.path.suffix
-            own, passed = earlier[path.resolve()], []
+            own, passed = [Path(key).stem for key in self._keys.get(path.resolve(), ())], []
             twin = twins[_stem(path, 0).lower() + suffix] > 1
             for stem in _stems(path, own, twin, taken):
                 with self._reporting_errors():
@@ -66,6 +67,12 @@ class Folder:
             if not self._has_tests(record):
                 record = Record(findings=record.findings, reproducers=record.reproducers)
             yield stem, record
+
+    def edited_tests(self, source: Source, stem: str) -> list[Calls]:
+        """Return the calls that were written for a source into files other than `test_<stem>`."""
+        keys = [key for key in self._keys.get(source.path.resolve(), ()) if Path(key).stem != stem]
+        records = filter(self._has_tests, (self._records[key] for key in keys))
+        return [test.calls for record in records for test in record.tests]
 
     def store(self, product: Product) -> None:
         """Store a file's tests and reproducers, and remove those that it no longer has."""

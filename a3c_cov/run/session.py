@@ -125,7 +125,7 @@ class Run:
         options = self.options
         sources = discover(options)
         jobs = [
-            Job(source, stem, options, earlier)
+            Job(source, stem, options, earlier, seeds=self._folder.edited_tests(source, stem))
             for source, (stem, earlier) in zip(sources, self._folder.places(sources), strict=True)
         ]
         if options.diff is None:

@@ -132,3 +132,13 @@ def test_beside_an_existing_suite_only_what_it_misses_is_written(project):
     )
     file = run(existing="tests")
     assert [test.input.call for test in file.tests] == ["tax(100)"]
+
+
+def test_the_file_beside_an_edited_one_starts_from_what_that_had_reached(project):
+    project(
+        "shop.py", "def fee(a: int, b: int):\n    if a == 7301 and b == a + 9:\n        return 1\n"
+    )
+    assert run().functions[0].mcdc == (2, 2)
+    TESTS.write_text(TESTS.read_text() + "# mine\n")
+    (beside,) = generate_tests(Options("shop.py", executions=1, mutation=False)).files
+    assert (beside.test_file, beside.functions[0].mcdc) == ("test_shop_2.py", (2, 2))
