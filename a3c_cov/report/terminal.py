@@ -2,19 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import TextIO
 
 from rich.console import Console
 from rich.text import Text
 
-from a3c_cov.report.result import Count, FileResult, FunctionResult, Result
-from a3c_cov.report.text import counted, printable, shortened
+from a3c_cov.report.result import Change, Count, FileResult, FunctionResult, Result
+from a3c_cov.report.text import MAX_VALUE_TEXT, counted, printable, shortened
 
 #: Lines printed under each heading. The reports have all of them.
 MAX_LISTED = 12
 _MAX_NAME = 48
 _MAX_LINE = 400
+#: Characters shown ahead of the place where a long test has changed.
+_CONTEXT = 40
 #: What is missing, by the kind of condition and its outcome.
 _WANTED = {"condition": (" false", " true"), "loop": (" run to its end", " entered")}
 
@@ -82,7 +85,7 @@ def _cell(count: Count, width: int) -> Text:
 
 def _sections(result: Result) -> Iterator[Text]:
     pairs, files = list(result.each_function()), result.files
-    yield from _section("Skipped, or failing on every call", list(_troubles(result)))
+    yield from _section("Not entered by a test, or failing on every call", list(_troubles(result)))
     yield from _section("Not covered", [line for pair in pairs for line in _gaps(*pair)])
     yield from _section(
         "Findings",
@@ -91,8 +94,7 @@ def _sections(result: Result) -> Iterator[Text]:
     yield from _section(
         "Tests whose result has changed",
         [
-            f"{file.test_file} {change.test}: was {shortened(change.before)}, "
-            f"is {shortened(change.after)} "
+            f"{file.test_file} {change.test}: {_difference(change)} "
             f"({'rewritten' if change.updated else 'kept; --update rewrites it'})"
             for file in files
             for change in file.changes
@@ -106,6 +108,17 @@ def _sections(result: Result) -> Iterator[Text]:
     yield from _section("Notes", [*result.notes, *notes])
     errors = [file.error for file in files if file.error]
     yield from _section("Files not tested", errors, limit=None)
+
+
+def _difference(change: Change) -> str:
+    """Say what a test expected and what it expects, from just before the two part."""
+    pairs = enumerate(zip_longest(change.before, change.after))
+    alike = next((at for at, (old, new) in pairs if old != new), 0)
+    start = alike - _CONTEXT if alike > MAX_VALUE_TEXT - _CONTEXT // 2 else 0
+    before, after = (
+        shortened("..." * bool(start) + x[start:]) for x in (change.before, change.after)
+    )
+    return f"was {before}, is {after}"
 
 
 def _troubles(result: Result) -> Iterator[str]:

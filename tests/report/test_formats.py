@@ -130,3 +130,10 @@ def test_values_read_as_the_language_writes_them():
     optional = Record([Field("x", Int()), Field("y", Choice((LEFT_OUT,)))])
     assert value_text(optional, (1, 0), "python") == "(x=1)"
     assert value_text(Int(), 10**5000, "python") == "an integer of 16610 bits"
+
+
+def test_a_change_at_the_end_of_a_long_test_is_shown(result):
+    start = "stock.add('pen'); " * 9 + "assert stock.count == "
+    result.files[0].changes = [Change("test_add", start + "9", start + "10")]
+    (line,) = [line for line in printed(result) if "test_add" in line]
+    assert "stock.count == 9, is ..." in line and "stock.count == 10 (kept" in line
