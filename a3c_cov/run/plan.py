@@ -16,6 +16,8 @@ _LEAST_SECONDS = 1.5
 _STRETCH = 2.0
 #: A file gets a second turn only if that is longer than its first, and than this.
 _LEAST_SECOND_TURN = 3.0
+#: With no time budget, how many times as long a file takes as a Python file of the same weight.
+_SLOWER = {"c": 2.5}
 
 
 class Clock:
@@ -49,7 +51,7 @@ class Plan:
         self.clock = clock
         self.workers = workers
         self._timed = clock.end < math.inf
-        self._waiting = deque(sorted(jobs, key=_weight, reverse=not self._timed))
+        self._waiting = deque(sorted(jobs, key=_weight if self._timed else _longest_first))
         self._weight = sum(map(_weight, jobs))
         #: When each running job began, and its share.
         self._running: dict[str, tuple[float, float]] = {}
@@ -111,6 +113,10 @@ class Plan:
 
 def _weight(job: Job) -> float:
     return job.source.weight
+
+
+def _longest_first(job: Job) -> float:
+    return -_weight(job) * _SLOWER.get(job.source.language, 1.0)
 
 
 def _covered(result: FileResult) -> int:

@@ -16,7 +16,6 @@ from a3c_cov.run import startup
 from a3c_cov.run.job import Job, Product, Status, Watcher
 from a3c_cov.run.pace import Slot
 from a3c_cov.run.plan import Plan
-from a3c_cov.run.work import do
 from a3c_cov.sandbox.process import describe_status
 
 #: Yields each job that it takes from the plan with its product, until the watcher says stop.
@@ -36,6 +35,8 @@ _STOP = "stop"
 
 def in_this_process(plan: Plan, watcher: Watcher) -> Iterator[tuple[Job, Product]]:
     """Do one job after another."""
+    from a3c_cov.run.work import do  # workers should not wait while their parent imports it
+
     while not watcher.stopped() and (turn := plan.take()):
         yield turn[0], do(*turn, watcher)
 
@@ -135,6 +136,8 @@ class _Parent:
 
 def serve(descriptor: int) -> None:
     """Be a worker: do the jobs that come in over a connection."""
+    from a3c_cov.run.work import do
+
     parent = _Parent(Connection(descriptor))
     threading.Thread(target=parent.listen, daemon=True).start()
     while True:

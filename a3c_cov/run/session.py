@@ -9,7 +9,6 @@ from pathlib import Path
 from threading import Event
 from typing import TextIO
 
-from a3c_cov.policy.choosers import chooser_factory
 from a3c_cov.report import stored
 from a3c_cov.report.result import Result
 from a3c_cov.run import pool, shards
@@ -36,7 +35,7 @@ def generate_tests(
     Progress is shown on the stream `progress`, if one is given. Unusable input raises `InputError`.
     """
     with started(options, progress) as run:
-        chooser_factory(options.policy, options.seed)  # a bad policy is one error, not one a file
+        _check_policy(options)
         workers = options.workers or min(_cores(), _MOST_WORKERS, len(run.jobs))
         threads = max(1, workers // max(1, len(run.jobs)))
         jobs = [replace(job, threads=threads) for job in run.jobs]
@@ -133,6 +132,14 @@ class Run:
         spans = changes_since(options.diff, [source.path for source in sources]).spans
         paths = ((job, job.source.path.resolve()) for job in jobs)
         return [replace(job, changes=Changes({p: spans[p]})) for job, p in paths if p in spans]
+
+
+def _check_policy(options: Options) -> None:
+    """Make a bad policy one error, not one a file. The default is not worth importing NumPy for."""
+    if options.policy != Options.policy:
+        from a3c_cov.policy.choosers import chooser_factory
+
+        chooser_factory(options.policy, options.seed)
 
 
 def _settings(options: Options) -> dict[str, str]:

@@ -242,6 +242,7 @@ def test_generate_needs_no_tensorflow_and_the_package_alone_imports_nothing_heav
     script = (
         "import sys, a3c_cov.cli; assert 'numpy' not in sys.modules; "
         "import a3c_cov.generate, a3c_cov.run.command, a3c_cov.run.session; "
+        "assert 'numpy' not in sys.modules; import a3c_cov.run.work; "
         "assert not {'tensorflow', 'gensim', 'pycparser'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], env=ENVIRONMENT).returncode == 0

@@ -60,6 +60,11 @@ def test_without_a_time_budget_heavy_files_go_first(clock):
     assert (job.stem, slot) == ("heavy", Slot())
 
 
+def test_a_c_file_is_not_left_to_the_end_behind_quicker_python_files(clock):
+    compiled = Job(Source(Path("compiled.c"), True, 4), "compiled", Options([]))
+    assert Plan([*jobs(heavy=6), compiled], Clock(None), workers=2).take()[0].stem == "compiled"
+
+
 def test_no_file_is_begun_once_the_time_is_gone(clock):
     schedule = Plan(jobs(a=1), Clock(10), workers=1)
     clock.now = 13
