@@ -29,6 +29,8 @@ from training.synthetic.files import generate
 SAMPLES = Path(__file__).with_name("samples")
 SEARCH_SECONDS = 8
 SIZES = (200, 2000)
+#: Functions in each file, where they are spread over a folder.
+PER_FILE = 100
 _SUFFIXES = {"python": ".py", "c": ".c"}
 _FUNCTIONS = {
     "python": "def f{n}(a: int, b: int) -> int:\n"
@@ -52,6 +54,8 @@ _ROWS = (
     ("Speed of two workers against one", "workers", "ratio", "{:.2f} times", ">=", 1.7),
     ("2,000 Python functions against 200", "scale-python", "ratio", "{:.1f} times", "<=", 12),
     ("Its peak memory", "scale-python", "megabytes", "{:,.0f} MB", "<=", 1024),
+    ("The same, spread over a folder", "scale-folder", "ratio", "{:.1f} times", "<=", 12),
+    ("Its peak memory", "scale-folder", "megabytes", "{:,.0f} MB", "<=", 1024),
     ("2,000 C functions against 200", "scale-c", "ratio", "{:.1f} times", "<=", 12),
     ("Its peak memory", "scale-c", "megabytes", "{:,.0f} MB", "<=", 1024),
     ("Memory growth in {minutes} minutes of `train`", "memory", "growth", "{:+.1%}", "<=", 0.05),
@@ -115,19 +119,22 @@ def _workers(scratch: Path) -> dict[str, Any]:
     folder.mkdir()
     for index in range(6):
         for language, suffix in _SUFFIXES.items():
-            text = generate(language, Random(index)).source
+            text = generate(language, Random(index), functions=2).source
             (folder / f"{language}_{index}{suffix}").write_text(text)
-    source, options = Source(folder, ldflags=("-lm",)), ["--executions=2000"]
+    source, options = Source(folder, ldflags=("-lm",)), ["--executions=300"]
     one, two = (_generate(source, options, scratch / str(n), n).seconds for n in (1, 2))
     return {"ratio": one / two, "seconds": [one, two]}
 
 
-def _scale(language: str, scratch: Path) -> dict[str, Any]:
+def _scale(language: str, scratch: Path, per_file: int = SIZES[-1]) -> dict[str, Any]:
     runs = []
     for size in SIZES:
-        path = scratch / f"many_{size}{_SUFFIXES[language]}"
-        path.write_text("\n\n".join(_FUNCTIONS[language].format(n=n) for n in range(size)))
-        runs.append(_generate(Source(path), ["--executions=25"], scratch / str(size)))
+        (folder := scratch / f"many_{size}").mkdir()
+        functions = [_FUNCTIONS[language].format(n=n) for n in range(size)]
+        for first in range(0, size, per_file):
+            path = folder / f"from_{first}{_SUFFIXES[language]}"
+            path.write_text("\n\n".join(functions[first : first + per_file]))
+        runs.append(_generate(Source(folder), ["--executions=25"], scratch / str(size)))
     seconds = [run.seconds for run in runs]
     return {"ratio": seconds[1] / seconds[0], "seconds": seconds, "megabytes": runs[1].megabytes}
 
@@ -179,6 +186,7 @@ def _measurements(options: argparse.Namespace) -> list[Measurement]:
         for name, take in (("rate", _rate), ("small", _small), ("scale", _scale))
         for language in _SUFFIXES
     }
+    takers["scale-folder"] = functools.partial(_scale, "python", per_file=PER_FILE)
     takers |= {"workers": _workers, "memory": functools.partial(_memory, options.minutes)}
     version = product.version()
     return [
