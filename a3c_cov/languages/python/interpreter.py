@@ -53,7 +53,12 @@ def _takes_bytecode(folder: Path, version: tuple[int, int]) -> bool:
 def _copy_of(folder: Path) -> Path:
     """Return a copy of the sources that lasts as long as this process."""
     copy, owner = Path(tempfile.mkdtemp(prefix="a3c-child-")), os.getpid()
-    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(copy, ignore_errors=True))
+
+    @atexit.register
+    def remove() -> None:
+        if os.getpid() == owner:  # not in a forked copy of this process
+            shutil.rmtree(copy, ignore_errors=True)
+
     for source in folder.rglob("*.py"):
         (path := copy / source.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, path)
