@@ -54,6 +54,7 @@ def file_result(evidence: Evidence) -> FileResult:
         lines_missed=sorted(line for line, run in written.lines.items() if not run),
         meter=written.meter,
         stubs=list(written.stubs),
+        type_names=sorted(module.type_names),
         notes=list(dict.fromkeys([*module.notes, *existing_notes, *written.notes])),
         unjudged_mutants=len(evidence.mutants) - len(evidence.killed),
         executions=campaign.executions,
@@ -83,7 +84,7 @@ def _functions(evidence: Evidence) -> dict[int, FunctionResult]:
     tests = Counter(case.test[-1][0] for case in evidence.kept)
     for index, result in results.items():
         effort = evidence.campaign.efforts.get(index)
-        result.executions = effort.executions if effort else 0
+        result.executions = effort.executions + effort.blind if effort else 0
         result.tests = tests[index]
         result.conditions.sort(key=lambda condition: (condition.kind != "entry", condition.line))
         result.decisions = sorted(decisions.get(index, ()), key=lambda decision: decision.line)
