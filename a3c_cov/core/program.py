@@ -63,6 +63,10 @@ class Site:
         return (True,) if self.kind in _ONE_WAY else (False, True)
 
 
+#: The `skip_reason` of a function in a file too large to be read whole within the time budget.
+OUT_OF_TIME = "the file is too large for --time, which ran out before this function was read"
+
+
 @dataclass
 class Function:
     """A function of the file, or something else that a test may call."""
@@ -109,6 +113,8 @@ class Module:
     patterns: tuple[tuple[str, int], ...] = ()
     #: What the user should hear once about this file.
     notes: list[str] = field(default_factory=list)
+    #: What the user may call the types of its inputs, in giving examples or a factory.
+    type_names: frozenset[str] = frozenset()
 
     @cached_property
     def test_type(self) -> Seq:
