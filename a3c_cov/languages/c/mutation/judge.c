@@ -1,9 +1,16 @@
 /* Runs tests against mutants. `mutator.py` says which, and reads the verdicts. */
 #define A3C_OTHER_JOB judge
+
+/* A run either measures the unchanged code, or has a mutant switched on, or neither. */
+struct job {
+    struct baseline *measuring;
+    int active;
+    unsigned long steps_left; /* 0 unless that mutant is on */
+};
+
 #include "observer.c"
 
 #include <sys/personality.h>
-#include <sys/resource.h>
 
 /* A mutant that takes this much more than the original, in switches passed or in time, hangs. */
 enum { SPARE_FACTOR = 20, SPARE_STEPS = 200000, SPARE_MICROSECONDS = 40000 };
@@ -19,14 +26,13 @@ struct baseline {
     bool differs[];
 };
 
-static int active = -1;
-static struct baseline *measuring, *shared_baseline;
-static unsigned long steps, step_limit;
+static struct baseline *shared_baseline;
 /* What is remembered between runs. Children do not inherit it, so no mutant can damage it. */
 static char *store;
 
 int __a3c_mutant(int mutant, int differs)
 {
+    struct baseline *measuring = order.job.measuring;
     if (measuring) {
         measuring->steps++;
         if (differs) {
@@ -34,10 +40,10 @@ int __a3c_mutant(int mutant, int differs)
             measuring->first = MIN(measuring->first, mutant);
             measuring->stop = measuring->stop > mutant ? measuring->stop : mutant + 1;
         }
-    } else if (active >= 0 && ++steps > step_limit) {
+    } else if (order.job.steps_left && !--order.job.steps_left) {
         _exit(FAILED);
     }
-    return mutant == active;
+    return order.job.steps_left && mutant == order.job.active;
 }
 
 static void *take(size_t size)
@@ -54,27 +60,18 @@ static struct log *kept_run(int test, int which)
     return memcpy(take(size), second, size);
 }
 
-static long microseconds_used(void)
-{
-    struct rusage used;
-    getrusage(RUSAGE_CHILDREN, &used);
-    timeradd(&used.ru_utime, &used.ru_stime, &used.ru_utime);
-    return used.ru_utime.tv_sec * 1000000 + used.ru_utime.tv_usec;
-}
-
 static struct baseline *baseline_of(int test, int mutant_count)
 {
-    measuring = shared_baseline;
+    struct baseline *measuring = order.job.measuring = shared_baseline;
     *measuring = (struct baseline){.first = mutant_count};
-    time_allowed = (struct timeval){1, 0};
-    long before = microseconds_used();
+    order.time_allowed = (struct timeval){1, 0};
     measuring->logs[0] = kept_run(test, 0);
-    measuring->microseconds = microseconds_used() - before;
+    measuring->microseconds = microseconds_spent;
     size_t span = measuring->stop > measuring->first ? measuring->stop - measuring->first : 0;
     struct baseline *kept = memcpy(take(sizeof *kept + span), measuring, sizeof *kept);
     memcpy(kept->differs, measuring->differs + kept->first, span);
     memset(measuring->differs + kept->first, 0, span);
-    measuring = NULL;
+    order.job.measuring = NULL;
     return kept;
 }
 
@@ -85,10 +82,10 @@ static bool kills(int test, struct baseline *baseline, int mutant)
         || !baseline->differs[mutant - baseline->first])
         return false;
     long allowed = SPARE_FACTOR * baseline->microseconds + SPARE_MICROSECONDS;
-    time_allowed = (struct timeval){allowed / 1000000, allowed % 1000000};
-    active = mutant, step_limit = SPARE_FACTOR * baseline->steps + SPARE_STEPS;
+    order.time_allowed = (struct timeval){allowed / 1000000, allowed % 1000000};
+    order.job = (struct job){NULL, mutant, SPARE_FACTOR * baseline->steps + SPARE_STEPS};
     observe(&a3c_tests[test], 0, first);
-    active = -1;
+    order.job.steps_left = 0;
     if (first->stage != FINISHED)
         return true;
     for (size_t at = 0, length, hint = 0, other_hint = 0; at < expected->length; at += length) {

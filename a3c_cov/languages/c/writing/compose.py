@@ -9,12 +9,15 @@ from a3c_cov.languages.c.inputs import objects
 from a3c_cov.languages.c.inputs.objects import Array, Block, Handle, Into, Leaves, Object, Struct
 from a3c_cov.languages.c.target import Callee, Target
 from a3c_cov.languages.c.writing import literals, stubs
+from a3c_cov.languages.c.writing.contained import Containment
 from a3c_cov.languages.c.writing.habits import Habits
 from a3c_cov.languages.c.writing.pointers import Pointer
 from a3c_cov.languages.c.writing.script import Due, Release, Script, Step, Variable
 
 #: A larger input comes from the heap.
 _MAX_STACK_BYTES = 1 << 16
+#: Objects that are made without running any code.
+_PLAIN = objects.Zero | objects.Number | Struct | Array | Block | Into
 
 
 class Composer:
@@ -22,13 +25,23 @@ class Composer:
 
     def __init__(self, target: Target) -> None:
         self._target, self._habits = target, Habits(target.unit)
+        self._containment = Containment(target.unit)
 
     def script(self, plan: objects.Plan, exact: bool = False) -> Script:
         """Return the statements that carry out a plan.
 
         C has no empty arrays. With `exact`, a pointer past the end of an array stands for one.
         """
-        return _Draft(self._target, self._habits, plan, exact).script
+        script = _Draft(self._target, self._habits, plan, exact).script
+        script.contained = not script.releases and all(map(self._is_contained, plan.calls))
+        return script
+
+    def _is_contained(self, call: objects.Call) -> bool:
+        return (
+            not (call.globals or call.scripts)
+            and self._containment.holds(self._target.module.functions[call.function].name)
+            and all(isinstance(each, _PLAIN) for each in _objects_of(call))
+        )
 
 
 class _Draft:

@@ -32,6 +32,7 @@ static struct variable *variables;
 static struct region *regions;
 static size_t variable_count, region_count;
 static int step, facts_left;
+static bool is_resident; /* this process runs many tests, and has no folder of its own */
 static bool is_last, unreadable_argument;
 static char moment, choice[MAX_PATH + 32];
 
@@ -271,7 +272,8 @@ static void see_effects(void)
     }
     if (!unreadable_argument)
         note_bytes('C', -1, "calls", calls.bytes, calls.length);
-    see_files();
+    if (!is_resident)
+        see_files();
 }
 
 static void see_variables(char when)

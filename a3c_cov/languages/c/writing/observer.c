@@ -11,6 +11,8 @@ static int is_readable_argument(const char *bytes, long long size);
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <time.h>
 
@@ -116,12 +118,39 @@ static void *new_memory(size_t size, int sharing)
     return memory;
 }
 
-static const struct a3c_test *observed;
-static struct timeval time_allowed = {2, 0};
+#ifndef A3C_OTHER_JOB
+struct job { char none; };
+#endif
 
-static void observed_run(void)
+/* All that a process needs to know of the run that it is to make. */
+static struct {
+    const struct a3c_test *test;
+    struct log *log;
+    struct timeval time_allowed;
+    struct job job;
+} order = {.time_allowed = {2, 0}};
+
+/* The processor time of the last run. */
+static long microseconds_spent;
+
+static long microseconds_used(int who)
 {
-    setitimer(ITIMER_PROF, &(struct itimerval){.it_value = time_allowed}, NULL);
+    struct rusage used;
+    getrusage(who, &used);
+    timeradd(&used.ru_utime, &used.ru_stime, &used.ru_utime);
+    return used.ru_utime.tv_sec * 1000000 + used.ru_utime.tv_usec;
+}
+
+static void run_order(void)
+{
+    record = order.log;
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value = order.time_allowed}, NULL);
+    a3c_soil_stack();
+    order.test->run();
+}
+
+static _Noreturn void run_in_variant(void (*run)(void))
+{
     if (variant) {
         void *volatile shift = __builtin_alloca(4096 + 64);
         shift = __real_malloc(48), (void)shift;
@@ -131,16 +160,28 @@ static void observed_run(void)
     }
     a3c_record_output();
     a3c_record_calls();
-    a3c_soil_stack();
-    observed->run();
+    run();
     _exit(PASSED);
+}
+
+#include "resident.c"
+
+static void observed_run(void)
+{
+    forget_residents();
+    run_in_variant(run_order);
 }
 
 static int observe(const struct a3c_test *test, int which, struct log *log)
 {
-    observed = test, variant = which, record = log;
+    order.test = test, order.log = log, variant = which;
     log->length = 0, log->stage = OUTSIDE;
+    if (a3c_contained[test - a3c_tests] && run_in_resident(&microseconds_spent))
+        return W_EXITCODE(PASSED, 0);
+    log->length = 0, log->stage = OUTSIDE;
+    long before = microseconds_used(RUSAGE_CHILDREN);
     int status = run_alone(&(struct a3c_test){test->name, observed_run});
+    microseconds_spent = microseconds_used(RUSAGE_CHILDREN) - before;
     if (log->length > LOG_BYTES || (log->length && log->text[log->length - 1] != '\n'))
         log->length = 0, log->stage = OUTSIDE; /* a stray write has hit it */
     return status;

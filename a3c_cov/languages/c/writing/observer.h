@@ -24,6 +24,8 @@ struct a3c_member {
 extern const struct a3c_shape a3c_shapes[];
 extern const struct a3c_member a3c_members[];
 extern const struct a3c_test a3c_tests[];
+/* For each test, whether it leaves no mark on its process. */
+extern const char a3c_contained[];
 /* The functions that a test can name, so that it can say which one a pointer holds. */
 extern const struct a3c_test a3c_functions[];
 

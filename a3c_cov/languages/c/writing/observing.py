@@ -12,7 +12,9 @@ from a3c_cov.languages.c.writing.shapes import Shapes
 from a3c_cov.languages.c.writing.workshop import BuildError
 
 PACKAGED = {
-    str(__package__): ("confined.c", "facts.c", "observer.c", "observer.h", "surroundings.c")
+    str(__package__): (
+        *("confined.c", "facts.c", "observer.c", "observer.h", "resident.c", "surroundings.c"),
+    )
 }
 MAIN = "observed.c"
 #: What `observer.c` stands in for.
@@ -67,6 +69,8 @@ def _listing(target: Target, scripts: Mapping[int, Script], shapes: Shapes) -> L
     listing.add(shapes.lines(), "shapes")
     rows = (f'{{"{index}", a3c_test{index}}},' for index in scripts)
     listing.add(["const struct a3c_test a3c_tests[] = {", *rows, "{0}};"])
+    contained = "".join(f"{script.contained:d}, " for script in scripts.values())
+    listing.add([f"const char a3c_contained[] = {{{contained}0}};"])
     named = [callee.name for callee in target.callees if callee]
     named += [stub.name for stub in target.stubs if stub.missing]
     named += [stub.name for script in scripts.values() for stub in script.stubs]

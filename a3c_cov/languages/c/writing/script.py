@@ -66,6 +66,8 @@ class Script:
     releases: list[Release] = field(default_factory=list)
     #: The stubs that it names, and whether it gives each a script.
     stubs: dict[Stub, bool] = field(default_factory=dict)
+    #: It leaves no mark on its process, even with a mutant switched on.
+    contained: bool = False
 
     def names(self) -> set[str]:
         """Return the names of the variables that its calls can reach."""
