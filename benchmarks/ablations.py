@@ -40,13 +40,17 @@ def _random_embeddings(seed: int) -> Embeddings:
     return Embeddings(learned.kinds, noise)
 
 
+def _fresh(seed: int, embeddings: Embeddings | None = None, **parts: Any) -> Weights:
+    """Offers are left out of every variant: they are dear, and the continuous head has none."""
+    return Weights.fresh(embeddings or Embeddings.load(), seed, Design(offers=False, **parts))
+
+
 VARIANTS: dict[str, Callable[[int], Weights]] = {
-    "whole": lambda seed: Weights.fresh(Embeddings.load(), seed),
-    "no tree convolution": lambda seed: Weights.fresh(Embeddings.load(), seed, Design(tree=False)),
-    "random embeddings": lambda seed: Weights.fresh(_random_embeddings(seed), seed),
-    "no LSTM": lambda seed: Weights.fresh(Embeddings.load(), seed, Design(lstm=False)),
-    "no offers": lambda seed: Weights.fresh(Embeddings.load(), seed, Design(offers=False)),
-    "continuous": lambda seed: dataclasses.replace(VARIANTS["whole"](seed), actions="continuous"),
+    "whole": _fresh,
+    "no tree convolution": lambda seed: _fresh(seed, tree=False),
+    "random embeddings": lambda seed: _fresh(seed, _random_embeddings(seed)),
+    "no LSTM": lambda seed: _fresh(seed, lstm=False),
+    "continuous": lambda seed: dataclasses.replace(_fresh(seed), actions="continuous"),
 }
 
 
@@ -101,7 +105,7 @@ def main() -> None:
     parser = measuring_parser(__doc__, jobs=False)
     add = parser.add_argument
     add("--work", type=Path, default=sets.WORK, metavar="DIR", help="for the training data")
-    add("--steps", type=positive, default=15_000, metavar="N", help="of each training (15,000)")
+    add("--steps", type=positive, default=20_000, metavar="N", help="of each training (20,000)")
     add("--seeds", type=positive, default=3, metavar="N")
     options = parser.parse_args()
     with contextlib.ExitStack() as stack:

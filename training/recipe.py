@@ -48,7 +48,7 @@ def train(
 
 
 def _plan(logs: Path, workers: int, seed: int, learning_rate: float) -> Plan:
-    settings = Hyperparameters(learning_rate=learning_rate)
+    settings = Hyperparameters(learning_rate=learning_rate, rehearse=True)
     return Plan(logs, workers, seed, own=False, children=_CHILDREN, settings=settings)
 
 

@@ -69,20 +69,23 @@ def _discrete(layers: Layers, heads: Heads, batch: Batch) -> tuple[Array, Array]
     lengths = tf.reduce_sum(heads.lengths * chosen[..., None], axis=1)
     lengths += tf.matmul(tf.one_hot(move, len(Move)), layers["out/length"])
     length_logs, length_entropy = losses.categorical(lengths, True, batch.length)
-    burst = tf.reduce_sum(chosen, axis=1) * tf.cast(batch.offer_slots[:, 0] < 0, tf.float32)
+    burst = tf.reduce_sum(chosen, axis=1) * tf.cast(batch.offer_edits[:, 0] < 0, tf.float32)
     return logs + burst * length_logs, entropy + _LENGTH_ENTROPY * burst * length_entropy
 
 
 def among_offers(layers: Layers, heads: Heads, batch: Batch) -> tuple[Array, Array]:
-    """Return the log-probability of each step's offer, and the loss on the finds expected of it."""
-    slots = tf.matmul(tf.one_hot(batch.offer_slots, MAX_SLOTS), heads.slots)
-    finds, preference = network.rate_offers(TENSORFLOW, layers, batch.offers, slots)
-    present = batch.offer_slots >= 0
-    logits = network.POWER * tf.stop_gradient(finds) + preference
+    """Return the log-probability of each step's offer, and the loss on what the offers found."""
+    slots = tf.matmul(tf.one_hot(batch.offer_edits // len(Move), MAX_SLOTS), heads.slots)
+    expected, preference = network.rate_offers(TENSORFLOW, layers, batch.offers, slots)
+    present, run = batch.offer_edits >= 0, tf.cast(batch.offer_finds >= 0, tf.float32)
+    logits = network.POWER * tf.stop_gradient(expected) + preference
     logs, _ = losses.categorical(logits, present, batch.offer)
-    offered = tf.cast(present[:, 0], tf.float32)
-    expected = tf.gather(finds, batch.offer, batch_dims=1)
-    return logs * offered, losses.rate_loss(expected, batch.finds, 1.0, offered)
+    finds = batch.offer_finds * run
+    loss = losses.rate_loss(expected, finds, 1.0, run) + losses.ranking_loss(expected, finds, run)
+    edits = tf.reshape(heads.edits, [-1, MAX_SLOTS * len(Move)])
+    drawn_by = tf.gather(edits, tf.maximum(batch.offer_edits, 0), batch_dims=1)
+    loss += losses.comparison_loss(drawn_by, finds, run)
+    return logs * tf.cast(present[:, 0], tf.float32), loss
 
 
 def _continuous(layers: Layers, heads: Heads, batch: Batch) -> tuple[Array, Array]:

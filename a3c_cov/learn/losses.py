@@ -47,3 +47,19 @@ def value_loss(value: Array, target: Array, weights: Array) -> Array:
 def rate_loss(log_rate: Array, finds: Array, work: Array, weights: Array) -> Array:
     """Return the Poisson loss, which is least where `exp(log_rate)` is `sum(finds) / sum(work)`."""
     return weighted_mean(tf.exp(tf.minimum(log_rate, 5.0)) * work - finds * log_rate, weights)
+
+
+def ranking_loss(log_rate: Array, finds: Array, weights: Array) -> Array:
+    """Return the Poisson loss given each row's total, so that only its differences count."""
+    logs = tf.nn.log_softmax(masked(log_rate, weights > 0))
+    return -weighted_mean(logs * finds, weights)
+
+
+def comparison_loss(logits: Array, finds: Array, weights: Array) -> Array:
+    """Return the policy loss for rows of actions drawn in one state, whose mean is the baseline.
+
+    Each row's advantages add up to 0, so logits serve as well as log-probabilities.
+    """
+    total = tf.reduce_sum(finds * weights, axis=-1, keepdims=True)
+    mean = total / tf.maximum(tf.reduce_sum(weights, axis=-1, keepdims=True), 1)
+    return policy_loss(logits, finds - mean, weights)

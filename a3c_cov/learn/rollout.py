@@ -7,7 +7,7 @@ import numpy as np
 
 from a3c_cov.learn.returns import advantages
 from a3c_cov.learn.settings import Hyperparameters
-from a3c_cov.policy.actor import Decision
+from a3c_cov.policy.actor import Decision, Selection
 from a3c_cov.policy.network import HIDDEN, OFFER_INPUTS, PAIR_INPUTS
 from a3c_cov.policy.trees import TreeReader
 from a3c_cov.search.actions import Action, Edit, Outcome, Row
@@ -49,9 +49,11 @@ class Batch(NamedTuple):
     #: The index into `allowed` and the length that were chosen.
     choice: Any
     length: Any
-    #: The inputs of each offer, its slot (-1 for padding), and the index of the one chosen.
+    #: Of each offer: its inputs, its index into `allowed` (-1 for padding), and what it found (-1
+    #: if it was not run). Then the index of the one chosen.
     offers: Any
-    offer_slots: Any
+    offer_edits: Any
+    offer_finds: Any
     offer: Any
     anchors: Any
     row: Any
@@ -85,7 +87,8 @@ def empty_batch(steps: int, windows: Any) -> Batch:
         choice=zeros(kind=np.int32),
         length=zeros(kind=np.int32),
         offers=zeros(OFFERS, OFFER_INPUTS),
-        offer_slots=zeros(OFFERS, kind=np.int32) - 1,
+        offer_edits=zeros(OFFERS, kind=np.int32) - 1,
+        offer_finds=zeros(OFFERS) - 1,
         offer=zeros(kind=np.int32),
         anchors=zeros(MAX_SLOTS, 2),
         row=zeros(MAX_SLOTS),
@@ -121,13 +124,8 @@ def pack(rollout: list[Transition], settings: Hyperparameters) -> Batch:
         outcome = step.outcome
         batch.finds[t], batch.work[t] = outcome.finds, outcome.work
         batch.price[t] = price(outcome.age)
-        if selection := decision.selection:
-            slots = [offer.slot for offer in selection.offers]
-            batch.offers[t, : len(slots)], batch.offer_slots[t, : len(slots)] = (
-                selection.inputs,
-                slots,
-            )
-            batch.offer[t] = selection.chosen
+        if decision.selection:
+            _pack_offers(batch, t, decision.selection, outcome.finds)
         if isinstance(action, Edit):
             batch.choice[t], batch.length[t] = action.slot * len(Move) + action.move, action.length
         elif isinstance(action, Row):
@@ -140,4 +138,17 @@ def pack(rollout: list[Transition], settings: Hyperparameters) -> Batch:
     discounts = [settings.discount ** max(step.outcome.work, _LEAST_WORK) for step in rollout]
     gains = advantages(rewards, values, finals, discounts, settings.trace)
     batch.advantage[: len(rollout)], batch.target[: len(rollout)] = gains, gains + values
+    # Declining is a rule on the offers' ratings, and was not drawn from the policy.
+    declined = [t for t, s in enumerate(rollout) if s.decision.selection and s.action is None]
+    batch.advantage[declined] = 0
     return batch._replace(windows=np.array([reader.windows(place) for reader, place in rows]))
+
+
+def _pack_offers(batch: Batch, t: int, selection: Selection, found: float) -> None:
+    count = len(selection.offers)
+    batch.offers[t, :count], batch.offer[t] = selection.inputs, selection.chosen or 0
+    batch.offer_edits[t, :count] = [o.slot * len(Move) + o.move for o in selection.offers]
+    if selection.finds:
+        batch.offer_finds[t, :count] = selection.finds
+    elif selection.chosen is not None:
+        batch.offer_finds[t, selection.chosen] = found

@@ -15,12 +15,14 @@ class Hyperparameters:
     #: GAE's lambda.
     trace: float = 0.6
     #: The weights of the other losses. That of the entropy is a share of the price of work.
-    entropy: float = 0.1
+    entropy: float = 0.06
     value: float = 0.5
     aim: float = 0.02
-    offer: float = 0.3
+    offer: float = 0.5
     learning_rate: float = 0.0007
     max_norm: float = 1.0
+    #: Run the offers that are not taken too, outside any budget, and learn from them all.
+    rehearse: bool = False
 
     @property
     def rollout(self) -> int:

@@ -25,7 +25,7 @@ class Worker:
     """Learns from the steps that its `actor` takes with its own copy of the weights."""
 
     def __init__(self, shared: Shared, gradients: Gradients, settings: Hyperparameters) -> None:
-        self.actor = Actor(shared.pull())
+        self.actor = Actor(shared.pull(), settings.rehearse)
         self._shared = shared
         self._gradients = gradients
         self._settings = settings

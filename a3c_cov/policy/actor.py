@@ -27,7 +27,8 @@ from a3c_cov.search.observe import (
     observe,
     observe_aims,
 )
-from a3c_cov.search.offers import Offer, draw_offers, executions_are_scarce
+from a3c_cov.search.offers import Offer, declines, draw_offers, executions_are_scarce, may_decline
+from a3c_cov.search.rehearsal import rehearse
 from a3c_cov.search.rules import rule_scores
 
 _MOVES = np.eye(len(Move), dtype=np.float32)
@@ -40,7 +41,10 @@ class Selection(NamedTuple):
     offers: list[Offer]
     inputs: Floats
     logits: Floats
-    chosen: int
+    #: `None` if all were declined.
+    chosen: int | None
+    #: What each would have found, if they were rehearsed.
+    finds: list[float] | None
 
 
 @dataclass(slots=True)
@@ -75,7 +79,8 @@ class Decision:
 class Actor:
     """Samples aims and actions from a set of weights."""
 
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: Weights, rehearses: bool = False) -> None:
+        self._rehearses = rehearses
         #: The latest decision.
         self.decision: Decision | None = None
         self._readers: WeakKeyDictionary[Campaign, TreeReader] = WeakKeyDictionary()
@@ -109,14 +114,17 @@ class Actor:
             return Row((mean + np.exp(spread) * [rng.gauss() for _ in mean]).tolist())
         if edit := long_shot(episode, decision.seen.mask):
             return edit
+        choosy = self.weights.design.offers and executions_are_scarce(episode)
+        if choosy and may_decline(episode):  # the offers then tell when to give up
+            decision.seen.may_give_up = False
         logits = decision.logits()
         slot, move = divmod(sample(logits, rng), len(Move))
         if slot == len(decision.seen.slots):
             return None
-        choosy = self.weights.design.offers and executions_are_scarce(episode)
         if choosy and (offers := draw_offers(episode, logits[:-1])):
             decision.selection = self._select(episode, decision, offers)
-            return offers[decision.selection.chosen].edit()
+            chosen = decision.selection.chosen
+            return None if chosen is None else offers[chosen].edit()
         length = sample(heads.lengths[slot] + self._layers["out/length"][move], rng)
         return Edit(slot, Move(move), length)
 
@@ -127,7 +135,9 @@ class Actor:
             NUMPY, self._layers, inputs, decision.heads.slots[slots]
         )
         logits = POWER * finds + preference
-        return Selection(offers, inputs, logits, sample(logits, episode.rng))
+        rehearsed = rehearse(episode, offers) if self._rehearses else None
+        chosen = None if declines(episode, float(finds.max())) else sample(logits, episode.rng)
+        return Selection(offers, inputs, logits, chosen, rehearsed)
 
     def consider(self, episode: Episode) -> Decision:
         """Run the network on an episode as it stands, changing nothing."""

@@ -8,7 +8,7 @@ from itertools import islice, pairwise
 import numpy as np
 
 from a3c_cov.core.types import Operand, Union, Value
-from a3c_cov.core.values import Path, replaced
+from a3c_cov.core.values import Path, Test, replaced
 from a3c_cov.search.edits.floats import holds_word, to_bits, width
 from a3c_cov.search.edits.table import changed_path
 from a3c_cov.search.episode import Episode
@@ -17,7 +17,7 @@ from a3c_cov.search.observe import Floats, holds, soft
 from a3c_cov.search.obstacle import is_number, signed_log
 from a3c_cov.search.offers import Offer
 from a3c_cov.search.slots import Slot, SlotKind
-from a3c_cov.search.traits import Description
+from a3c_cov.search.traits import Description, Trait
 
 OFFER_FEATURES = (
     # Of the traits that the offer adds to the test, and those that it takes away.
@@ -29,6 +29,9 @@ OFFER_FEATURES = (
     # The value itself, and its edit.
     *("rank", "sample", "empty", "negative", "magnitude", "growth", "length", "nodes", "weight"),
     *("more_calls", "indirect", "tried_for_aim", "tried_slot", "tried_anywhere", "tried_move"),
+    # What the rest of the file has shown of the added traits, and of the calls before the last.
+    *("fails_at_worst", "fails_on_average", "never_passed", "pays_at_best", "pays_on_average"),
+    *("never_paid", "unproven_calls", "calls", "other_last_call"),
 )
 _SIZED = (SlotKind.TEXT, SlotKind.BYTES, SlotKind.SEQ)
 _WORD = 0x7FFFFFFF
@@ -81,7 +84,37 @@ class _Appraiser:
             max(-1, min(2, (len(test) - len(position.test)) / 2)),
             test[-1][0] != position.function,
             *[soft(experience.tried[key]) for key in self._episode.edit_keys(slot, offer.move)],
+            *self._of_precedents([trait for trait in new.traits if trait not in old.traits]),
+            soft(self._unproven(test)),
+            soft(len(test) - 1),
+            bool(position.test) and test[-1][0] != position.test[-1][0],
         )
+
+    def _of_precedents(self, added: list[Trait]) -> tuple[float, ...]:
+        if not added:
+            return 0, 0, 0, 0, 0, 0
+        experience = self._experience
+        failures = list(map(experience.precedents.failure, added))
+        debuts = [experience.precedents.debut(t) for t in added if t not in experience.having]
+        fails = [(hits + 0.2) / (runs + 1) for runs, hits in failures]
+        pays = [(hits + 0.3) / (runs + 1) for runs, hits in debuts] or [0]
+        return (
+            max(fails),
+            sum(fails) / len(fails),
+            soft(max([runs * (runs == hits) for runs, hits in failures])),
+            max(pays),
+            sum(pays) / len(pays),
+            soft(min([runs * (not hits) for runs, hits in debuts], default=0)),
+        )
+
+    def _unproven(self, test: Test) -> int:
+        """Return how many calls before the last are not part of a start that is known to run."""
+        base, campaign = self._position.test, self._episode.campaign
+        for length in range(len(test) - 1, 0, -1):
+            start = test[:length]
+            if (length < len(base) and start == base[:length]) or campaign.lore.is_maker(start):
+                return len(test) - 1 - length
+        return len(test) - 1
 
     def _of_traits(self, old: Description, new: Description) -> tuple[float, ...]:
         experience, here = self._experience, self._here

@@ -127,6 +127,17 @@ class Archive:
         self._add_start(entry, news)
         return news
 
+    def preview(self, entry: Entry) -> News:
+        """Return the goals and vectors that a writable test would add or clean, keeping nothing."""
+        news = News()
+        for goal in entry.trace.covered:
+            if (held := self.covered.get(goal)) is None:
+                news.goals.append(goal)
+            elif entry.flaws < held.flaws:
+                news.cleaned.append(goal)
+        news.vectors = [v for v in entry.trace.vectors if v[1] not in self.vectors.get(v[0], ())]
+        return news
+
     def _add_start(self, entry: Entry, news: News) -> None:
         sites, decisions = self.module.sites, self.module.decisions
         functions = {sites[goal >> 1].function for goal in (*news.goals, *news.cleaned)}

@@ -8,11 +8,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from random import Random
 
-from a3c_cov.core.program import Module
+from a3c_cov.core.program import Goal, Module
 from a3c_cov.search.aims import Aim, AimKind, Frontier
 from a3c_cov.search.archive import Archive, Entry, News
 from a3c_cov.search.callgraph import CallGraph
-from a3c_cov.search.experience import MAX_RUNS, Experience
+from a3c_cov.search.experience import MAX_RUNS, Experience, Precedents
 from a3c_cov.search.lore import Lore
 from a3c_cov.search.payoff import Payoff
 from a3c_cov.search.slots import SlotHistory, SlotKind
@@ -30,6 +30,8 @@ _DECISION_WORK = 300
 PATIENCE = 400_000
 #: A function has no new inputs left once this many episodes in a row have found none to run.
 _DRY_EPISODES = 24
+#: Executions after which a function's easy goals have mostly been found.
+_FAIR_TRY = 20
 #: How much sooner or later than a branch each kind of aim gets another try.
 _DELAY = {
     AimKind.ENTER: 0.5,
@@ -105,6 +107,7 @@ class Campaign:
         #: `(time.monotonic(), executions, goals covered)` at each gain.
         self.progress: list[tuple[float, int, int]] = []
         self._stalled = 0.0
+        self._precedents = Precedents()
         self._frontier = Frontier(module, self.archive)
         self._changed = set(self.efforts)
         self._queue: list[tuple[float, bool, int, int]] = []
@@ -138,8 +141,15 @@ class Campaign:
         """Return what the offers that were run for a function have shown."""
         effort = self.efforts[function]
         if effort.experience is None or effort.experience.count >= MAX_RUNS:
-            effort.experience = Experience(Describer(self.module, self.lore.local(function)))
+            effort.experience = Experience(
+                Describer(self.module, self.lore.local(function)), self._precedents
+            )
         return effort.experience
+
+    def has_resisted(self, goal: Goal) -> bool:
+        """Say whether the goal's own function has had a fair try at it."""
+        effort = self.efforts.get(self.module.sites[goal >> 1].function)
+        return effort is not None and effort.executions >= _FAIR_TRY
 
     def stalled_for(self) -> float:
         """Return the seconds of search since the last new goal or vector."""

@@ -9,7 +9,7 @@ from itertools import islice
 
 from a3c_cov.core.language import Runner
 from a3c_cov.core.program import Goal
-from a3c_cov.core.trace import Burst, BurstResult
+from a3c_cov.core.trace import FAULT, Burst, BurstResult
 from a3c_cov.core.types import Value
 from a3c_cov.core.values import Path, replaced
 from a3c_cov.search.actions import Action, Edit, Outcome, Row
@@ -66,7 +66,7 @@ class Episode:
         #: Edits that have nothing more to offer for this test.
         self.spent: set[tuple[Path, Move]] = set()
         self.editor = editor
-        self._runner = runner
+        self.runner = runner
         self._closer = False
         self._own = set(campaign.module.goals[aim.function])
         self._age = 0.0
@@ -101,7 +101,7 @@ class Episode:
             burst = self._burst(action, deadline)
             campaign.reserve(function, len(burst.values))
         sent = time.perf_counter()
-        result = self._runner.burst(burst) if burst.values else BurstResult(0, {}, 0)
+        result = self.runner.burst(burst) if burst.values else BurstResult(0, {}, 0)
         outcome = Outcome(executed=result.executed, seconds=time.perf_counter() - sent)
         self.steps += 1
         self.executed += result.executed
@@ -113,7 +113,8 @@ class Episode:
             )
             self._age = outcome.age
             gain = self._take_in(action, burst, result, outcome)
-            outcome.finds = found((news for _, news in outcome.runs), self._own, gain)
+            writable = [news for entry, news in outcome.runs if entry.rank[0] < FAULT]
+            outcome.finds = self.worth(writable, gain)
             outcome.reward = reward(outcome.finds, outcome.work, outcome.age)
             outcome.truncated = not outcome.terminated and (
                 self.steps >= self.limit or campaign.left(function) <= 0
@@ -121,6 +122,10 @@ class Episode:
         if outcome.ended:
             self.close()
         return outcome
+
+    def worth(self, news: list[News], gain: float) -> float:
+        """Return the size of some finds, and of a `gain` in distance."""
+        return found(news, self._own, self.campaign.has_resisted, gain)
 
     def close(self) -> None:
         """End the episode. `step` does so itself when it returns an outcome that has ended."""
@@ -196,14 +201,14 @@ class Episode:
         self.last_path, self.effect = slot.path, Effect.EMPTY
         if not result.traces:
             return 0.0
-        before = self._best_distance()
+        before = self.best_distance()
         runs: dict[int, tuple[Entry, News]] = {}
         for index, trace in result.traces.items():
             entry = Entry.of(campaign.module, burst.variant(index), trace)
             runs[index] = entry, campaign.record(entry)
         out.runs, base, best = list(runs.values()), self.base, runs[result.best][0]
         gained = any(not self._own.isdisjoint(news.goals) for _, news in out.runs)
-        gain = fall(before, self._best_distance())
+        gain = fall(before, self.best_distance())
         self._closer |= gain > 0.02 or (gained and not aim.route)
         out.terminated = is_met(campaign.archive, aim) if aim.route else gained
         paid = gained or out.terminated or gain > 0.02
@@ -212,7 +217,7 @@ class Episode:
             campaign.payoff.add(slot.kind, move, paid)
             note_history(campaign.efforts[aim.function], slot, move, base, best, paid)
             if isinstance(action, Edit) and action.values:
-                campaign.experience(aim.function).add(best, self.edit_keys(slot, move))
+                campaign.experience(aim.function).add(best, gained, self.edit_keys(slot, move))
         if aim.kind is AimKind.ROAM:
             self._roam([entry for entry, news in out.runs if news and not entry.rank[0]])
         elif not out.terminated:
@@ -220,7 +225,8 @@ class Episode:
         self.fruitless = 0 if self.effect is Effect.BETTER else self.fruitless + 1
         return gain
 
-    def _best_distance(self) -> float:
+    def best_distance(self) -> float:
+        """Return how close any test has come to the aim."""
         held = self.campaign.archive.closest.get(self.aim.route[0]) if self.aim.route else None
         return held.trace.near[self.aim.route[0]][0] if held else math.inf
 

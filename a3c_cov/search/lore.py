@@ -27,6 +27,9 @@ class Pool(Generic[T]):
         self._limit = limit
         self._turn = 0
 
+    def __contains__(self, item: T) -> bool:
+        return item in self._members
+
     def add(self, item: T) -> None:
         """Add `item`. The first half of a full pool, which holds the code's literals, stays."""
         if item in self._members:
@@ -108,6 +111,11 @@ class Lore:
                 reached += level
             self._local[function] = Literals(c for f in reached for c in functions[f].constants)
         return self._local[function]
+
+    def is_maker(self, test: Test) -> bool:
+        """Say whether the test is one of the `makers`."""
+        kinds = self.module.functions[test[-1][0]].yields
+        return any(test in self.makers.get(kind, ()) for kind in kinds)
 
     def weights(self, union: Union) -> list[float]:
         """Return each member's weight, lowered by the share of its runs that went wrong."""

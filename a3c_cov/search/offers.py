@@ -16,13 +16,17 @@ from a3c_cov.search.episode import Episode
 from a3c_cov.search.observe import Floats
 
 #: How many values a chooser picks from.
-OFFERS = 8
+OFFERS = 6
 #: Under a count of executions, values are offered while the shortest burst is at most this long.
 _SHORT_BURST = 2
 #: Otherwise they are offered where one execution takes this many nominal microseconds.
 _SLOW_RUN = 10_000
 #: An edit has nothing new to offer once this many of its values in a row have run before.
 _PATIENCE = 24
+#: Offers may be declined so many times in a row, until so many runs have found nothing.
+_MAX_DECLINED, _MAX_IDLE = 3, 48
+#: Offers must beat the function's recent best ones by this. Those fade at this rate.
+_MARGIN, _FADE = 0.2, 0.25
 
 
 class Offer(NamedTuple):
@@ -66,3 +70,28 @@ def draw_offers(episode: Episode, logits: Floats) -> list[Offer]:
             if len(offers) == OFFERS:
                 break
     return offers
+
+
+def may_decline(episode: Episode) -> bool:
+    """Say whether it is still worth looking at other aims before spending an execution."""
+    return episode.campaign.efforts[episode.aim.function].idle < _MAX_IDLE
+
+
+def declines(episode: Episode, best: float) -> bool:
+    """Say whether to leave the aim for now, because its best offer is no better than usual.
+
+    `best` is on the scale of a logarithm of finds. Declining runs nothing, so the execution goes
+    to another aim, or to this one from another start.
+    """
+    with episode.campaign.lock:
+        function = episode.aim.function
+        experience = episode.campaign.experience(function)
+        usual, experience.usual = (
+            experience.usual,
+            experience.usual + _FADE * (best - experience.usual),
+        )
+        elsewhere = episode.steps or len(episode.campaign.efforts[function].aims) > 1
+        free = elsewhere and not episode.detour and experience.declined < _MAX_DECLINED
+        declined = bool(free and best < usual + _MARGIN and may_decline(episode))
+        experience.declined = experience.declined + 1 if declined else 0
+        return declined

@@ -6,28 +6,31 @@ would soon have come anyway, and work is dear at first and ever cheaper as finds
 """
 
 import math
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 
 from a3c_cov.core.program import Goal
 from a3c_cov.search.archive import News
 
-GOAL, OTHER, VECTOR, CLEANED, STATE, CLOSER = 1.0, 0.04, 0.08, 0.1, 0.005, 0.15
+GOAL, OTHER, VECTOR, CLEANED, STATE, CLOSER = 1.0, 0.4, 0.04, 0.06, 0.003, 0.12
 PRICE = 1.5
 #: The age at which a find is worth about half as much as it ever will be.
 _YOUTH = 14
 
 
-def found(news: Iterable[News], own: Container[Goal], fall: float) -> float:
+def found(
+    news: Iterable[News], own: Container[Goal], hard: Callable[[Goal], bool], fall: float
+) -> float:
     """Return the size of a burst's finds, and of its `fall` in distance.
 
-    Goals that are not the function's `own` count little, since their functions have budgets of
-    their own. Counts enter by their square root, so that one lucky run does not drown the others.
+    Goals that are not the function's `own` count only if they have proved `hard`, since their
+    functions have budgets of their own. Counts enter by their square root, so that one lucky run
+    does not drown the others.
     """
     goals = others = vectors = 0
     cleaned = state = False
     for item in news:
-        goals += (mine := sum(goal in own for goal in item.goals))
-        others += len(item.goals) - mine
+        goals += sum(goal in own for goal in item.goals)
+        others += sum(goal not in own and hard(goal) for goal in item.goals)
         vectors += len(item.vectors)
         cleaned |= any(goal in own for goal in item.cleaned)
         state |= item.state

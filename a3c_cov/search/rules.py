@@ -18,7 +18,7 @@ from a3c_cov.search.choosers import long_shot, sample
 from a3c_cov.search.edits.table import Move
 from a3c_cov.search.episode import Episode
 from a3c_cov.search.observe import SLOT_FEATURES, STATE_FEATURES, Floats, Observation, observe
-from a3c_cov.search.offers import draw_offers, executions_are_scarce
+from a3c_cov.search.offers import declines, draw_offers, executions_are_scarce
 
 #: By feature, then by the moves that it bears on. `*` is every move.
 _SLOT_RULES = {
@@ -74,9 +74,14 @@ _OFFER_RULES = {
     "barred": -2.0,
     "needed": -1.0,
     "failed": -2.0,
+    "fails_at_worst": -2.0,
+    "pays_at_best": 2.0,
+    "unproven_calls": -1.0,
     "rank": -1.0,
     "tried_for_aim": -1.0,
 }
+#: So much of that score is taken to stand for e times the finds.
+_OFFER_SCALE = 3
 #: These work at once or not at all, so their bursts are short.
 _AIMED = (Move.OPERAND, Move.SLOPE, Move.LINE, Move.FORCE)
 
@@ -125,6 +130,9 @@ class RulesChooser:
         scores = rule_scores(seen) / (1 + math.log1p(episode.aim.tries) / 6)
         logits = np.where(seen.mask, scores, -np.inf).ravel()
         if executions_are_scarce(episode) and (offers := draw_offers(episode, logits)):
-            return offers[sample(appraise(episode, offers) @ _BY_OFFER, episode.rng)].edit()
+            scores = appraise(episode, offers) @ _BY_OFFER
+            if declines(episode, float(scores.max()) / _OFFER_SCALE - 1):
+                return None
+            return offers[sample(scores, episode.rng)].edit()
         slot, move = divmod(sample(logits, episode.rng), len(Move))
         return Edit(slot, Move(move), 0 if counted or move in _AIMED else 1)

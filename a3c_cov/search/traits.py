@@ -16,8 +16,11 @@ from a3c_cov.core.values import Path, Test
 from a3c_cov.search.edits.floats import to_bits, width
 from a3c_cov.search.lore import Literals, as_text
 
-#: `(input, which fact, the answer)`
-Trait: TypeAlias = tuple[Any, str, Any]
+#: `(function, whether the call is the last, input, its type)`
+Node: TypeAlias = tuple[int, bool, str, Type | None]
+#: `(node, which fact, the answer)`
+Trait: TypeAlias = tuple[Node, str, Any]
+_CALLS: Node = (-1, False, "", None)
 
 #: A larger value is described by so many of its nodes, and a string by its start.
 _MAX_NODES, _MAX_CHARACTERS = 64, 48
@@ -42,7 +45,7 @@ class Description:
     leaves: list[Value] = field(default_factory=list)
     nodes: int = 0
 
-    def add(self, place: Any, facts: list[tuple[str, Any]]) -> None:
+    def add(self, place: Node, facts: list[tuple[str, Any]]) -> None:
         """Take in the facts about one node."""
         for fact, answer in facts:
             self.traits[place, fact, answer] = None
@@ -71,21 +74,27 @@ class Describer:
         if not path:
             order = [function for function, _ in test]
             facts = [("last", order[-1]), ("calls", len(test).bit_length())]
-            found.add(None, [*facts, *(("follows", pair) for pair in pairwise(order))])
+            found.add(_CALLS, [*facts, *(("follows", pair) for pair in pairwise(order))])
         for index in path[:1] or range(last, max(-1, last - _MAX_CALLS), -1):
             function, arguments = test[index]
             if signature := self._functions[function].signature:
-                owner = function if index == last else ~function
+                owner = function, index == last
                 self._visit(found, owner, "", signature, arguments, path[2:])
         return found
 
     def _visit(
-        self, found: Description, owner: int, name: str, kind: Type, value: Value, path: Path
+        self,
+        found: Description,
+        owner: tuple[int, bool],
+        name: str,
+        kind: Type,
+        value: Value,
+        path: Path,
     ) -> None:
         found.nodes += 1
         if found.nodes > _MAX_NODES:
             return
-        place = owner, name, kind
+        place = (*owner, name, kind)
         if of_leaf := self._leaves.get(type(kind)):
             found.add(place, of_leaf(self, value, kind))
             found.leaves.append(value)

@@ -66,7 +66,7 @@ def test_numpy_and_tensorflow_agree(task_of):
             assert np.allclose(ours, theirs[: len(ours)] if theirs.ndim else theirs, atol=1e-3)
         ours = 0
         if selection := step.decision.selection:
-            ours = selection.logits[selection.chosen] - np.logaddexp.reduce(selection.logits)
+            ours = selection.logits[selection.chosen or 0] - np.logaddexp.reduce(selection.logits)
         assert offer_logs[t].numpy() == pytest.approx(ours, abs=0.02)
 
 

@@ -1,6 +1,9 @@
 """Edits of a test's sequence of calls. They yield whole tests."""
 
-from a3c_cov.core.values import MAX_CALLS, Call, Test
+from itertools import chain
+
+from a3c_cov.core.types import Ref, Type, Value
+from a3c_cov.core.values import MAX_CALLS, Call, Test, children
 from a3c_cov.search.callgraph import CallGraph
 from a3c_cov.search.edits.context import Context, Values
 from a3c_cov.search.edits.general import same_shape
@@ -55,14 +58,29 @@ def _echo(context: Context, call: Call, model: Call) -> Call:
 
 
 def drop_call(context: Context, slot: Slot) -> Values:
-    """One call fewer, or two calls in the other order."""
-    test = context.test
+    """One call fewer, or two in the other order, unless that leaves a call without an object."""
+    test, graph = context.test, context.drawer.graph
     places = context.rng.sample(range(len(test) - 1), len(test) - 1)
-    for place in places:
-        yield test[:place] + test[place + 1 :]
-    for place in places:
-        if place:
-            yield (*test[:place], test[place + 1], test[place], *test[place + 2 :])
+    dropped = (test[:i] + test[i + 1 :] for i in places)
+    swapped = ((*test[:i], test[i + 1], test[i], *test[i + 2 :]) for i in places if i)
+    return (other for other in chain(dropped, swapped) if _is_complete(graph, other))
+
+
+def _is_complete(graph: CallGraph, test: Test) -> bool:
+    made: set[str] = set()
+
+    def supplied(kind: Type, value: Value) -> bool:
+        if isinstance(kind, Ref):
+            return kind.kind in made
+        parts = children(kind, value) if kind in graph.kinds else ()
+        return all(supplied(part, value[index]) for index, part in parts)
+
+    for index, arguments in test:
+        function = graph.module.functions[index]
+        if function.signature and not supplied(function.signature, arguments):
+            return False
+        made.update(function.yields)
+    return True
 
 
 def repeat_call(context: Context, slot: Slot) -> Values:
