@@ -28,7 +28,7 @@ MAGNITUDE = 12.0
 
 def encode_action(edit: Edit | None) -> int:
     """Return the discrete action that makes an edit, or with `None` gives up the aim."""
-    return GIVE_UP if edit is None else int(np.ravel_multi_index(edit, _EDITS))
+    return GIVE_UP if edit is None else int(np.ravel_multi_index(edit[:3], _EDITS))
 
 
 def decode_action(action: int) -> Edit | None:

@@ -71,3 +71,13 @@ def test_a_push_is_one_adam_step_and_leaves_pulled_weights_alone():
     assert np.allclose(network.pull().vector, kept - 0.1, atol=1e-4)
     assert (state.mean[0], state.variance[0], state.updates) == approx((0.2, 0.004, 1), rel=1e-4)
     assert np.array_equal(before.vector, kept)
+
+
+def test_offers_are_compared_only_with_those_run_in_the_same_step():
+    scores = tf.constant([[math.log(3), 0.0, 50.0]])
+    finds, run = tf.constant([[1.0, 0.0, 0.0]]), tf.constant([[1.0, 1.0, 0.0]])
+    for shifted in (scores, scores + 7):
+        ranking = losses.ranking_loss(shifted, finds, run).numpy()
+        assert ranking == approx(-math.log(0.75) / 2, abs=1e-5)
+        comparison = losses.comparison_loss(shifted, finds, run).numpy()
+        assert comparison == approx(-math.log(3) / 4, abs=1e-5)

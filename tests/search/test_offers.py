@@ -13,17 +13,28 @@ from a3c_cov.search.aims import AimKind
 from a3c_cov.search.appraise import OFFER_FEATURES, appraise
 from a3c_cov.search.campaign import Budget, Campaign
 from a3c_cov.search.driver import steps
-from a3c_cov.search.editor import Editor
+from a3c_cov.search.editor import Editor, Position
 from a3c_cov.search.edits.table import Move
 from a3c_cov.search.episode import Episode
 from a3c_cov.search.masks import action_mask
-from a3c_cov.search.offers import OFFERS, Offer, draw_offers
+from a3c_cov.search.obstacle import Obstacle
+from a3c_cov.search.offers import OFFERS, Offer, declines, draw_offers
+from a3c_cov.search.rehearsal import rehearse
+from a3c_cov.search.slots import Slot, SlotKind
 
 GUARDED = """
 def f(a: int, b: int):
     if a > 100:
         if b == 4711:
             return 1
+"""
+COUNTER = """
+class Counter:
+    def __init__(self):
+        self.count = 0
+
+    def bump(self):
+        self.count += 1
 """
 ENDLESS = "def f(a: int, s: str, x: float):\n    if a == a + 1:\n        return s, x\n"
 
@@ -81,6 +92,37 @@ def test_only_the_chosen_offer_runs(episode):
     assert outcome.terminated
     assert [entry.test for entry, _ in outcome.runs] == [((0, (500, 4711)),)]
     assert episode.campaign.executions == 5
+
+
+def test_poor_offers_are_declined_but_never_for_long(episode):
+    assert [declines(episode, best) for best in (2, -5, -6, -7, -8, -9)] == [
+        False,
+        True,
+        True,
+        True,
+        False,
+        True,
+    ]
+
+
+def test_a_rehearsal_tells_offers_apart_and_keeps_nothing(episode):
+    covered = set(episode.campaign.archive.covered)
+    hit, nearer, farther = rehearse(episode, [offer(episode, "b", b) for b in (4711, 4700, -9)])
+    assert hit > nearer > farther == 0
+    assert set(episode.campaign.archive.covered) == covered
+    assert episode.campaign.executions == 4
+
+
+def test_no_call_is_dropped_that_a_later_one_needs(task_of):
+    task = task_of(COUNTER)
+    names = [function.name for function in task.campaign.module.functions]
+    editor = Editor(task.campaign, Random(0))
+    made = editor.drawer.test(names.index("Counter.bump"))
+    make, bump = made[0], made[-1]
+    test = (make, bump, bump)
+    whole = Slot((), task.campaign.module.test_type, test, SlotKind.TEST)
+    position = Position(bump[0], test, [whole], Obstacle())
+    assert set(editor.values(position, whole, Move.DROP_CALL)) == {(make, bump), test}
 
 
 @pytest.mark.parametrize("policy", ["shipped", "rules"])
