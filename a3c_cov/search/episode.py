@@ -115,7 +115,9 @@ class Episode:
             gain = self._take_in(action, burst, result, outcome)
             writable = [news for entry, news in outcome.runs if entry.rank[0] < FAULT]
             outcome.finds = self.worth(writable, gain)
-            outcome.reward = reward(outcome.finds, outcome.work, outcome.age)
+            # If an edit that runs nothing were free, the policy would learn to stall with it.
+            work = outcome.work if result.executed else max(outcome.work, 1.0)
+            outcome.reward = reward(outcome.finds, work, outcome.age)
             outcome.truncated = not outcome.terminated and (
                 self.steps >= self.limit or campaign.left(function) <= 0
             )
