@@ -89,7 +89,7 @@ def main() -> None:
     add("--work", type=Path, default=sets.WORK, metavar="DIR", help="data, checkpoints")
     add("--out", type=Path, default=SHIPPED_WEIGHTS, metavar="FILE")
     add("--steps", type=positive, default=1_000_000, metavar="N", help="without offers")
-    add("--offer-steps", type=positive, default=500_000, metavar="N", help="then with them")
+    add("--offer-steps", type=positive, default=750_000, metavar="N", help="then with them")
     add("--snapshots", type=positive, default=6, metavar="N")
     add("--workers", type=positive, default=2, metavar="N")
     add("--seed", type=int, default=1, metavar="N")
