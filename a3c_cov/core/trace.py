@@ -137,7 +137,7 @@ class Scatter:
     base: Test
     #: At least one, in the order of their paths.
     leaves: Sequence[Leaf]
-    #: The most runs. It stops early as a burst does.
+    #: The most runs. It stops early as a burst does, and after about 0.1 s.
     count: int
     seed: int
     #: Literals to put in. Words are Latin-1.

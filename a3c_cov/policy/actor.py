@@ -15,7 +15,7 @@ from a3c_cov.search.actions import Action, Edit, Row
 from a3c_cov.search.aims import Aim
 from a3c_cov.search.appraise import appraise
 from a3c_cov.search.campaign import Campaign
-from a3c_cov.search.choosers import long_shot, sample
+from a3c_cov.search.choosers import doubt, long_shot, sample
 from a3c_cov.search.edits.table import Move
 from a3c_cov.search.episode import Episode
 from a3c_cov.search.observe import (
@@ -31,6 +31,8 @@ from a3c_cov.search.offers import Offer, declines, draw_offers, executions_are_s
 from a3c_cov.search.rehearsal import rehearse
 from a3c_cov.search.rules import rule_scores
 
+#: Practice seldom tries an aim more often than this, so the network is trusted less beyond it.
+_PRACTISED_TRIES = 8
 _MOVES = np.eye(len(Move), dtype=np.float32)
 _BLANK = np.zeros(2 * HIDDEN, np.float32)
 
@@ -125,6 +127,8 @@ class Actor:
             decision.selection = self._select(episode, decision, offers)
             chosen = decision.selection.chosen
             return None if chosen is None else offers[chosen].edit()
+        if episode.aim.tries > _PRACTISED_TRIES:
+            slot, move = divmod(sample(logits[:-1] / doubt(episode.aim), rng), len(Move))
         length = sample(heads.lengths[slot] + self._layers["out/length"][move], rng)
         return Edit(slot, Move(move), length)
 

@@ -1,5 +1,6 @@
 """The interface of whatever steers the search, and the two choosers that know nothing."""
 
+import math
 from random import Random
 from typing import Any, Protocol
 
@@ -59,6 +60,11 @@ def long_shot(episode: Episode, mask: NDArray[np.bool_]) -> Edit | None:
     if rng.random() * (resisted + _RESISTANCE) < _LONG_SHOTS * resisted:
         return Edit(*_any_edit(mask, rng))
     return None
+
+
+def doubt(aim: Aim) -> float:
+    """Return what to divide an edit's score by: it is trusted less as the aim resists."""
+    return 1 + math.log1p(aim.tries) / 6
 
 
 def _any_edit(mask: NDArray[np.bool_], rng: Random) -> tuple[int, Move]:

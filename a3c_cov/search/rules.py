@@ -14,7 +14,7 @@ from a3c_cov.search.actions import Action, Edit
 from a3c_cov.search.aims import Aim, AimKind
 from a3c_cov.search.appraise import OFFER_FEATURES, appraise
 from a3c_cov.search.campaign import Campaign
-from a3c_cov.search.choosers import long_shot, sample
+from a3c_cov.search.choosers import doubt, long_shot, sample
 from a3c_cov.search.edits.table import Move
 from a3c_cov.search.episode import Episode
 from a3c_cov.search.observe import SLOT_FEATURES, STATE_FEATURES, Floats, Observation, observe
@@ -126,8 +126,7 @@ class RulesChooser:
         seen = observe(episode)
         if edit := long_shot(episode, seen.mask):
             return edit
-        # The longer an aim resists, the less the rules are trusted.
-        scores = rule_scores(seen) / (1 + math.log1p(episode.aim.tries) / 6)
+        scores = rule_scores(seen) / doubt(episode.aim)
         logits = np.where(seen.mask, scores, -np.inf).ravel()
         if executions_are_scarce(episode) and (offers := draw_offers(episode, logits)):
             scores = appraise(episode, offers) @ _BY_OFFER

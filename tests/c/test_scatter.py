@@ -39,6 +39,8 @@ SOURCE = """
     { return s[0] == 'G' && s[1] == '#' && s[2] == '7' && strstr(s, "keep-alive"); }
     int endless(unsigned a) { if (a * a % 4 == 2) return 1; return 0; }
     int narrow(unsigned char a) { if (a * a % 4 == 2) return 1; return 0; }
+    int snprintf(char *, size_t, const char *, ...);
+    int pads(unsigned char a) { char out[8]; return snprintf(out, 8, "%*d", 2000000 + a, a); }
     int vanishes(int x) { if (x % 64 == 37) syscall(SYS_exit_group, 0); return 0; }
 """
 
@@ -131,3 +133,8 @@ def test_blind_runs_go_to_stalled_edits_by_the_clock(bench, name, policy, budget
     search(campaign, bench.runner, chooser_factory(policy, 1)(), Random(1), deadline)
     assert bool(effort.blind) == blind
     assert campaign.executions == effort.executions + effort.blind
+
+
+def test_a_scatter_of_runs_that_are_slow_in_the_library_stops_early(bench):
+    _, result = scattered(bench, drawn(bench, "pads", 1), count=30_000)
+    assert result.executed < 30_000

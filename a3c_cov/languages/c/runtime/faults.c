@@ -80,10 +80,14 @@ static void on_crash(int signal_number, siginfo_t *info, void *raw)
     leave_from_signal(context);
 }
 
+/* Of all runs together. */
+static volatile u32 ticks_passed;
+
 /* For loops that pass no probe. The target may be anywhere, so the process is given up. */
 static void on_tick(int signal_number, siginfo_t *info, void *context)
 {
     (void)signal_number, (void)info;
+    ticks_passed++;
     if (run.active && ++run.ticks > run.tick_limit) {
         note_fault(HANG, 0, "hang", "did not return within %.1f s of processor time",
                    run.tick_limit * (TICK_MICROSECONDS / 1e6));

@@ -5,6 +5,7 @@ enum command { SET_UP, BURST, TRACE, REVIEW, SCATTER };
 
 /* Most runs get the quick limits, so that slow ones do not eat the search's time. */
 enum { QUICK_STEPS = 100000, QUICK_TICKS = 4, FULL_STEPS = 20000000, FULL_TICKS = 30 };
+enum { SCATTER_TICKS = 2 };
 enum { BURST_STEPS = 2000000, STEPS_PER_FAULT = 2000, MAX_FOCUS = 256 };
 enum { REQUESTS = FIRST_OWN_DESCRIPTOR, REPLIES, MEMORY_FILE };
 
@@ -173,7 +174,8 @@ static void scatter(const u8 *next)
     u32 count = take_integer(), found = 0;
     genes->length = take_length();
     plain_copy(genes->bytes, cursor, genes->length);
-    while (may_go_on(count)) {
+    /* Time in the C library passes no probe, and a blind width can keep `sprintf` there for long. */
+    for (u32 began = ticks_passed; may_go_on(count) && ticks_passed - began < SCATTER_TICKS;) {
         express(&variant, genes);
         enum news news = try_variant(genes);
         if (tally.best == tally.executed - 1)
