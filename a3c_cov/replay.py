@@ -70,7 +70,8 @@ def _lines(step: sqlite3.Row) -> Iterator[str]:
 
 def _option(option: dict[str, Any]) -> str:
     if "probability" in option:
-        return f"{option['probability']:6.1%} {'*' if option['taken'] else ' '} {option['action']}"
+        mark = (">" if option.get("offer") else "*") if option["taken"] else " "
+        return f"{option['probability']:6.1%} {mark} {option['action']}"
     return "drew {drawn:+6.2f} from {mean:+6.2f} +- {deviation:.2f} for {slot}".format(**option)
 
 

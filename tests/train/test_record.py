@@ -86,6 +86,11 @@ def test_replay_shows_each_step(trained, capsys):
     for pattern in (r"goal +line \d+: make `", r"operands .* against ", r"% \* ", r"  reward  "):
         assert len(re.findall(pattern, text)) == length > 1
     assert re.findall(r"% \* (.*)", text) == re.findall(r"  edit +(.*)", text)
+    assert (
+        set()
+        < set(re.findall(r"% > offer of (.*?): ", text))
+        <= set(re.findall(r"% \* (.*)", text))
+    )
     assert replay.main(["--episode=99999"]) == 2
 
 

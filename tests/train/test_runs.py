@@ -128,7 +128,8 @@ def test_evolution_shares_the_logs_the_record_and_resume(shop):
     )
 
     process = shop.start("src", "--resume", "--time=600")
-    shop.wait(process, lambda: shop.rows("SELECT sum(practice) > 100 FROM episodes") == [(1,)])
+    practised = "SELECT sum(practice * executions) > 600 FROM episodes"
+    shop.wait(process, lambda: shop.rows(practised) == [(1,)])
     process.terminate()
     assert "generations" in process.communicate(timeout=100)[1]
     after = Checkpoint.load(shop.folder / "logs/checkpoint.npz")
