@@ -16,6 +16,7 @@ from a3c_cov.learn.population import Breeding
 from a3c_cov.learn.trainer import Plan, Trainer
 from a3c_cov.policy.actor import Actor
 from a3c_cov.policy.embeddings import Embeddings
+from a3c_cov.policy.network import Design
 from a3c_cov.policy.weights import Weights
 from a3c_cov.run.options import Options
 from benchmarks import markdown, product, targets
@@ -42,7 +43,7 @@ def _trained(name: str, executions: int, start: Weights, plan: Plan) -> Trainer:
 
 
 def _take(name: str, executions: int, seed: int, scratch: Path) -> dict[str, Any]:
-    weights = Weights.fresh(Embeddings.load(), seed)
+    weights = Weights.fresh(Embeddings.load(), seed, Design(offers=False))
     figures: dict[str, Any] = {"trainer": name, "executions": 0, "progress": ""}
     if name != "untrained":
         run = _trained(name, executions, weights, Plan(scratch, 1, seed, own=False))
