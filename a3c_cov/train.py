@@ -31,6 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--logdir", metavar="DIR", help="for logs, weights and the record (default: logs)")
     add("--resume", action="store_true", help="carry on from the checkpoint in the log folder")
     add("--from-scratch", **flag, help="do not start from the shipped weights")
+    add("--offers", **flag, help="give fresh weights a head for offers")
     add("--embeddings", metavar="FILE", help="node vectors from embeddings/build.py")
     add("--config", type=Path, metavar="FILE", help="run again what this config.json describes")
     add("--record", **flag, help="keep some episodes step by step, for `a3c-cov replay`")

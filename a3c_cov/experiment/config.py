@@ -39,6 +39,8 @@ class Training:
     actions: Literal["discrete", "continuous"] | None = None
     logdir: str = "logs"
     from_scratch: bool = False
+    #: Fresh weights get a head for offers.
+    offers: bool = False
     embeddings: str | None = None
     record: bool = False
     record_every: int | None = None

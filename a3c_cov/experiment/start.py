@@ -12,6 +12,7 @@ from a3c_cov.experiment.config import CONFIG, KIND, Config, Training, is_of_kind
 from a3c_cov.experiment.logdir import CHECKPOINT
 from a3c_cov.learn.checkpoint import Checkpoint
 from a3c_cov.policy.embeddings import SHIPPED_EMBEDDINGS, Embeddings
+from a3c_cov.policy.network import Design
 from a3c_cov.policy.weights import SHIPPED_WEIGHTS, Weights
 from a3c_cov.run.command import options_from
 from a3c_cov.run.options import Options
@@ -58,7 +59,8 @@ def starting_point(config: Config, resume: bool) -> Checkpoint:
             raise InputError(f"{origin}: no such file, so there is no run to --resume")
         start = Checkpoint.load(origin)
     elif training.from_scratch:
-        start = Checkpoint(Weights.fresh(embeddings, config.options.seed))
+        design = Design(offers=training.offers)
+        start = Checkpoint(Weights.fresh(embeddings, config.options.seed, design))
     else:
         start = Checkpoint(Weights.load(origin))
     if training.embeddings and start.weights.embeddings.digest != embeddings.digest:

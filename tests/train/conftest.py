@@ -14,6 +14,7 @@ from benchmarks.product import CHECKOUT
 
 pytest.importorskip("tensorboard")
 
+RECORDED = ("--record-every=1", "--offers")
 FILES = {
     "src/first.py": """
 def grade(a: int, b: int) -> int:
@@ -93,5 +94,5 @@ def shop(tmp_path):
 def trained(tmp_path_factory):
     """One repeatable run of A3C. Tests may add to its folder, but change nothing there."""
     made = Workshop(tmp_path_factory.mktemp("trained"))
-    assert made.train("src", "--executions=150", "--seed=4", "--workers=1", "--record-every=1") == 0
+    assert made.train("src", "--executions=150", "--seed=4", "--workers=1", *RECORDED) == 0
     return made
