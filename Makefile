@@ -52,8 +52,7 @@ $(VENV)/has-all: $(VENV)/has-train
 
 # Weights name the embeddings that they were trained with, so train them again after this.
 embeddings: $(VENV)/has-train
-	$(BIN)/python -m training.sources | xargs --no-run-if-empty --delimiter='\n' \
-	    $(BIN)/python embeddings/build.py --out a3c_cov/policy/data/embeddings.npz
+	$(BIN)/python -m training.sources
 
 # After a change to the dependencies in pyproject.toml. Needs uv; keeps the pins that still fit.
 pins:

@@ -35,9 +35,7 @@ _T = {2: 12.71, 3: 4.30, 4: 3.18, 5: 2.78}
 
 
 def _random_embeddings(seed: int) -> Embeddings:
-    learned = Embeddings.load()
-    noise = np.random.default_rng(seed).normal(0, learned.vectors.std(), learned.vectors.shape)
-    return Embeddings(learned.kinds, noise)
+    return Embeddings.load().randomised(seed)
 
 
 def _fresh(seed: int, embeddings: Embeddings | None = None, **parts: Any) -> Weights:

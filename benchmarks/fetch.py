@@ -14,6 +14,10 @@ from a3c_cov.errors import ToolError
 
 _PIP = ("-m", "pip", "--quiet", "--disable-pip-version-check")
 _INCLUDE_FLAGS = ("-I", "-idirafter")
+_DEBIAN_SOURCES = (
+    "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] "
+    "http://deb.debian.org/debian bookworm main\n"
+)
 
 
 def cache() -> Path:
@@ -68,13 +72,42 @@ def package(requirement: str, name: str | None = None, extras: Sequence[str] = (
     return root
 
 
+def packages(name: str, requirements: Sequence[str]) -> Path:
+    """Return one import root for many pinned packages, installed without their dependencies."""
+    root = cache() / name
+    with _staging() as stage:
+        if not root.exists():
+            options = ["--no-deps", "--no-compile", "--target", str(stage / "root")]
+            call([sys.executable, *_PIP, "install", *options, *requirements])
+            (stage / "root").rename(root)
+    return root
+
+
+def _debian_source(name: str, stage: Path) -> Path:
+    """Download a source package's upstream archive, with lists of apt's kept in the cache."""
+    state = cache() / "apt"
+    settings = {
+        "Dir::Etc::SourceList": state / "sources.list",
+        "Dir::Etc::SourceParts": "-",
+        "Dir::State::Lists": state / "lists",
+        "Dir::Cache": state,
+    }
+    apt = ["apt-get", *(f"--option={key}={value}" for key, value in settings.items())]
+    if not any(state.glob("lists/*Sources*")):
+        (state / "lists" / "partial").mkdir(parents=True, exist_ok=True)
+        (state / "sources.list").write_text(_DEBIAN_SOURCES)
+        call([*apt, "update"])
+    call([*apt, "source", "--download-only", "--tar-only", name], stage)
+    return max(stage.glob("*.tar.*"), key=lambda path: path.stat().st_size)
+
+
 def sources(origin: Mapping[str, str]) -> Path:
     """Return the root of a source tree.
 
-    An origin is `{"sdist": "name==version"}`, or `{"debian": "name=version", "archive": path}`
-    for a Debian package that holds a source archive.
+    An origin is `{"sdist": "name==version"}`; `{"source": name}` for a source package of Debian 12;
+    or `{"debian": "name=version", "archive": path}` for a package that holds a source archive.
     """
-    pin = origin.get("sdist") or origin["debian"]
+    pin = origin.get("sdist") or origin.get("debian") or f"{origin['source']}-bookworm"
     root = cache() / _folder_name(pin)
     with _staging() as stage:
         if root.exists():
@@ -83,6 +116,8 @@ def sources(origin: Mapping[str, str]) -> Path:
             only_source = f"--no-binary={pin.partition('==')[0]}"
             call([sys.executable, *_PIP, "download", "--no-deps", only_source, pin], stage)
             (archive,) = stage.iterdir()
+        elif "source" in origin:
+            archive = _debian_source(origin["source"], stage)
         else:
             try:
                 call(["apt-get", "download", pin], stage)
@@ -92,8 +127,8 @@ def sources(origin: Mapping[str, str]) -> Path:
             archive = stage / "package" / origin["archive"]
         (stage / "tree").mkdir()
         call(["tar", "--extract", "--no-same-owner", "--file", archive], stage / "tree")
-        (top,) = (stage / "tree").iterdir()
-        top.rename(root)
+        top, *others = (stage / "tree").iterdir()
+        (top.parent if others else top).rename(root)
     return root
 
 

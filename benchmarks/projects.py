@@ -44,17 +44,18 @@ class CProject:
 
     def surveyed(self) -> list[BenchmarkFile]:
         """Return the files of the survey. Nothing is linked with them."""
-        paths = self._root(self.folder).glob(self.survey) if self.survey else ()
+        paths = self.root(self.folder).glob(self.survey) if self.survey else ()
         return [self._source(path) for path in sorted(paths)]
 
-    def _root(self, folder: str = ".") -> Path:
+    def root(self, folder: str = ".") -> Path:
+        """Return a folder of the source tree."""
         return fetch.sources({"sdist": self.pin}) / folder
 
     def _source(self, name: str | Path, link: Sequence[str] = ()) -> BenchmarkFile:
-        folder = self._root(self.folder)
+        folder = self.root(self.folder)
         return BenchmarkFile(
             folder / name,
-            cflags=fetch.anchored(self.cflags.split(), self._root()),
+            cflags=fetch.anchored(self.cflags.split(), self.root()),
             ldflags=("-lm",),
             link=tuple(folder / other for other in link),
         )

@@ -1,12 +1,13 @@
-"""Learn a vector for each kind of syntax-tree node, from Python and C source.
+"""Learn a vector for each kind of syntax-tree node, and each word in names and literals.
 
-The source is parsed and never run. The same files and seed give the same vectors.
+The Python and C source is parsed and never run. The same files and seed give the same vectors.
 """
 
 import argparse
 import itertools
 import sys
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from random import Random
 
@@ -20,12 +21,17 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from a3c_cov.backends import SUFFIXES, language_named
 from a3c_cov.errors import A3cError, InputError, ToolError
 from a3c_cov.model.tree import Tree
-from a3c_cov.policy.embeddings import WIDTH, Embeddings
+from a3c_cov.policy.embeddings import WIDTH, Embeddings, quantised, sub_tokens
 
-#: The share of nodes shown as `unknown`, so that its vector stands for a node of any kind.
+#: The share of contexts whose first node is shown as `unknown`, which then stands for any kind.
 MASKED = 0.01
 #: A small body of code is gone over until the model has seen this many contexts.
 MIN_CONTEXTS = 100_000
+#: The words that the most functions have are kept.
+MAX_WORDS = 4096
+#: Sets a word apart from a kind of the same spelling.
+_WORD = " "
+SHOWN_WORDS = ("len", "path", "url", "timeout", "flags", "buf")
 SHOWN = ("lt", "eq", "and", "add", "bit_and", "while", "string", "return")
 
 
@@ -64,14 +70,29 @@ def read_trees(files: Sequence[Path], console: Console) -> list[Tree]:
     return trees
 
 
-def contexts(tree: Tree) -> Iterator[list[str]]:
-    """Yield each node but the root, after its parent and before its next sibling, if it has one."""
-    children: dict[int, list[str]] = {}
-    for kind, parent in zip(tree.kinds[1:], tree.parents[1:], strict=True):
-        children.setdefault(parent, []).append(kind)
-    for parent, kinds in children.items():
-        for index in range(len(kinds)):
-            yield [tree.kinds[parent], *kinds[index : index + 2]]
+def common_words(trees: Sequence[Tree]) -> list[str]:
+    """Return the sub-tokens that the most functions have."""
+    counts = Counter(
+        word for tree in trees for word in {w for label in tree.labels for w in sub_tokens(label)}
+    )
+    return sorted(counts, key=lambda word: (-counts[word], word))[:MAX_WORDS]
+
+
+def contexts(tree: Tree, tokens: Mapping[str, str]) -> Iterator[list[str]]:
+    """Yield each node but the root, after its parent and before its next sibling, if it has one.
+
+    A node is its kind, then the `tokens` for the words of its label.
+    """
+    nodes = [
+        [kind, *(tokens[word] for word in sub_tokens(label) if word in tokens)]
+        for kind, label in itertools.zip_longest(tree.kinds, tree.labels, fillvalue="")
+    ]
+    children: dict[int, list[list[str]]] = {}
+    for node, parent in zip(nodes[1:], tree.parents[1:], strict=True):
+        children.setdefault(parent, []).append(node)
+    for parent, siblings in children.items():
+        for node, following in zip(siblings, [*siblings[1:], []], strict=True):
+            yield nodes[parent] + node + following
 
 
 def learn(trees: Sequence[Tree], epochs: int, seed: int, console: Console) -> Embeddings:
@@ -83,10 +104,12 @@ def learn(trees: Sequence[Tree], epochs: int, seed: int, console: Console) -> Em
             "this needs gensim, and so Python 3.13 or earlier: pip install -r requirements.txt"
         ) from None
     rng = Random(seed)
-    plain = [context for tree in trees for context in contexts(tree)]
+    words = common_words(trees)
+    tokens = {word: _WORD + word for word in words}
+    plain = [context for tree in trees for context in contexts(tree, tokens)]
     repeats = -(-MIN_CONTEXTS // (max(1, len(plain)) * epochs))
     sentences = [
-        ["unknown" if rng.random() < MASKED else kind for kind in context]
+        ["unknown", *context[1:]] if rng.random() < MASKED else context
         for context in plain * repeats
     ]
     if not any("unknown" in sentence for sentence in sentences):
@@ -94,7 +117,7 @@ def learn(trees: Sequence[Tree], epochs: int, seed: int, console: Console) -> Em
     rng.shuffle(sentences)
     # More than one worker would make the order of updates, and so the vectors, vary.
     model = Word2Vec(
-        vector_size=WIDTH, sg=1, window=2, shrink_windows=False, min_count=1, workers=1, seed=seed
+        vector_size=WIDTH, sg=1, window=4, shrink_windows=False, min_count=1, workers=1, seed=seed
     )
     model.build_vocab(sentences)
     rates = np.linspace(model.alpha, model.min_alpha, epochs + 1)
@@ -103,15 +126,25 @@ def learn(trees: Sequence[Tree], epochs: int, seed: int, console: Console) -> Em
         model.train(
             sentences, total_examples=len(sentences), epochs=1, start_alpha=start, end_alpha=end
         )
-    kinds = sorted(model.wv.index_to_key)
-    vectors = model.wv[kinds] - model.wv.vectors.mean(axis=0)
-    return Embeddings(kinds, vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+    kinds = sorted(token for token in model.wv.index_to_key if not token.startswith(_WORD))
+    vectors = model.wv[kinds] - model.wv[kinds].mean(axis=0)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    if len(words := [word for word in words if tokens[word] in model.wv]) < 2:
+        return Embeddings(kinds, vectors)
+    learned = model.wv[[tokens[word] for word in words]]
+    return Embeddings(kinds, vectors, words, quantised(learned - learned.mean(axis=0)))
 
 
 def neighbours(embeddings: Embeddings, kind: str, count: int = 4) -> list[str]:
     """Return the other kinds that are closest by cosine."""
     order = np.argsort(-(embeddings.vectors @ embeddings.of([kind])[0]))
     return [embeddings.kinds[row] for row in order if embeddings.kinds[row] != kind][:count]
+
+
+def similar_words(embeddings: Embeddings, word: str, count: int = 6) -> list[str]:
+    """Return the other words that are closest by cosine."""
+    order = np.argsort(-(embeddings.word_vectors @ embeddings.of_text(word)))
+    return [embeddings.words[row] for row in order if embeddings.words[row] != word][:count]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -139,7 +172,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     print("Nearest neighbours:")
     for kind in filter(embeddings.kinds.__contains__, SHOWN):
         print(f"  {kind:8} {', '.join(neighbours(embeddings, kind))}")
-    print(f"Wrote {len(embeddings.kinds)} vectors to {options.out} (digest {embeddings.digest})")
+    for word in filter(embeddings.words.__contains__, SHOWN_WORDS):
+        print(f"  {word!r:8} {', '.join(similar_words(embeddings, word))}")
+    counts = f"{len(embeddings.kinds)} kinds and {len(embeddings.words)} words"
+    print(f"Wrote the vectors of {counts} to {options.out} (digest {embeddings.digest})")
     return 0
 
 

@@ -11,10 +11,10 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from a3c_cov.policy.embeddings import Embeddings
+from a3c_cov.policy.embeddings import SHIPPED_EMBEDDINGS, Embeddings
 from a3c_cov.policy.features import anchors, observe
 from a3c_cov.policy.layout import CURRENT_NAMES
-from a3c_cov.policy.trees import WINDOWS_PER_PLACE, TreeReader
+from a3c_cov.policy.trees import ROLES, WINDOWS_PER_PLACE, TreeReader
 from a3c_cov.search.actions import Action, ContinuousAction, Edit
 from a3c_cov.search.campaign import Campaign
 from a3c_cov.search.episode import Episode
@@ -30,6 +30,8 @@ _LENGTHS = [CURRENT_NAMES.length.index(length) for length in LENGTHS]
 _STATE = [CURRENT_NAMES.state.index(name) for name in STATE_FEATURES]
 _SLOT = [CURRENT_NAMES.slot.index(name) for name in SLOT_FEATURES]
 _PAIR = [CURRENT_NAMES.pair.index(name) for name in PAIR_FEATURES]
+#: The released vectors, of the kinds of node alone.
+_NODE_KINDS = SHIPPED_EMBEDDINGS.with_name("node_kinds.npz")
 
 _EDITS = (MAX_SLOTS, len(OPERATORS), len(LENGTHS))
 GIVE_UP = int(np.prod(_EDITS))
@@ -64,13 +66,13 @@ class Codec:
         self.discrete = actions == "discrete"
         #: Of the discrete actions, at the step that was last observed.
         self.mask = np.zeros(GIVE_UP + 1, np.int8)
-        self._embeddings = Embeddings.load()
+        self._embeddings = Embeddings.load(_NODE_KINDS)
         self._readers: WeakKeyDictionary[Campaign, TreeReader] = WeakKeyDictionary()
         self._shapes = {
             "state": (len(STATE_FEATURES),),
             "slots": (MAX_SLOTS, len(SLOT_FEATURES)),
             "present": (MAX_SLOTS,),
-            "tree": (1 + MAX_SLOTS, WINDOWS_PER_PLACE, 3 * self._embeddings.vectors.shape[1]),
+            "tree": (1 + MAX_SLOTS, WINDOWS_PER_PLACE, 3 * self._embeddings.width),
         }
         self.action_space: spaces.Space[Any]
         if self.discrete:
@@ -88,11 +90,12 @@ class Codec:
         seen, campaign = observe(episode), episode.campaign
         if campaign not in self._readers:
             self._readers[campaign] = TreeReader(campaign.module, self._embeddings)
+        windows = np.array([self._readers[campaign].windows(place) for place in seen.places])
         parts: Arrays = {
             "state": seen.state[_STATE],
             "slots": seen.slots[:, _SLOT],
             "present": np.ones(len(seen.slots)),
-            "tree": np.array([self._readers[campaign].windows(place) for place in seen.places]),
+            "tree": windows[..., : -len(ROLES)],
             **(
                 {"pairs": seen.pairs[:, _OPERATORS][..., _PAIR]}
                 if self.discrete

@@ -12,7 +12,7 @@ from a3c_cov.policy import network
 from a3c_cov.policy.features import Floats
 from a3c_cov.policy.layout import NetworkConfig, current_layout
 from a3c_cov.policy.network import Array, Heads, Layers
-from a3c_cov.policy.trees import WINDOWS_PER_PLACE
+from a3c_cov.policy.trees import WINDOWS_PER_PLACE, window_size
 from a3c_cov.policy.weights import Weights
 from a3c_cov.search.operators.table import Operator
 from a3c_cov.search.slots import MAX_SLOTS
@@ -105,7 +105,7 @@ class Gradients:
         self._config = weights.config
         self._head = _continuous if weights.actions == "continuous" else _discrete
         self._settings = settings
-        windows = np.zeros((1, WINDOWS_PER_PLACE, 3 * weights.config.embedding), np.float32)
+        windows = np.zeros((1, WINDOWS_PER_PLACE, window_size(weights.config.embedding)), np.float32)
         inputs = [weights.vector, *empty_batch(settings.rollout, windows)]
         specs = [tf.TensorSpec(array.shape, array.dtype) for array in inputs]
         specs[-1] = tf.TensorSpec((None, *windows.shape[1:]))

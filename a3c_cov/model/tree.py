@@ -21,6 +21,9 @@ VOCABULARY: tuple[str, ...] = tuple(
     """.split()  # noqa: SIM905
 )
 
+#: A longer literal is cut to this many characters.
+MAX_LABEL = 40
+
 _FAMILIES = {
     "call_length": "len strlen strnlen wcslen",
     "call_compare": "strcmp strncmp strcasecmp strncasecmp memcmp strcoll",
@@ -51,6 +54,9 @@ class Tree:
 
     kinds: tuple[str, ...] = ("function",)
     parents: tuple[int, ...] = (-1,)
+    #: Each node's identifier or literal, or "". That of a method's call begins with a dot, and its
+    #: first child is the receiver.
+    labels: tuple[str, ...] = ()
 
 
 def call_kind(callee: str) -> str:

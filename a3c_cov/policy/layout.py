@@ -21,6 +21,7 @@ from a3c_cov.policy.features import (
     STATE_FEATURES,
     Floats,
 )
+from a3c_cov.policy.trees import ROLES
 from a3c_cov.search import observe
 from a3c_cov.search.budget import BATCH_LENGTHS
 from a3c_cov.search.operators.table import Operator
@@ -52,6 +53,7 @@ class NetworkNames(NamedTuple):
     slot: Sequence[str]
     pair: Sequence[str]
     candidate: Sequence[str]
+    role: Sequence[str] = ()
 
 
 CURRENT_NAMES = NetworkNames(
@@ -62,6 +64,7 @@ CURRENT_NAMES = NetworkNames(
     SLOT_FEATURES,
     PAIR_FEATURES,
     CANDIDATE_FEATURES,
+    ROLES,
 )
 FORMAT_2_NAMES = NetworkNames(
     observe.OPERATORS,
@@ -132,7 +135,7 @@ def _axes(config: NetworkConfig, names: NetworkNames) -> dict[str, tuple[Axis, .
     slot, state = named("slot") + readout, named("state") + readout
     pair, logits = named("pair") + units(1, "rules"), named("operator") + named("length")
     dense = {
-        "convolution": (units(3 * config.embedding), readout),
+        "convolution": (units(3 * config.embedding) + named("role"), readout),
         "slot": (slot, hidden),
         "trunk": (state + hidden, hidden),
         "lstm": (units(2 * HIDDEN), units(4 * HIDDEN)),

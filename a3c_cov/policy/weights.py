@@ -49,7 +49,7 @@ class Weights:
     ) -> "Weights":
         """Return untrained weights, under which every action that fits is equally likely."""
         config = dataclasses.replace(
-            config or NetworkConfig(), embedding=embeddings.vectors.shape[1]
+            config or NetworkConfig(), embedding=embeddings.width
         )
         rng = np.random.default_rng(abs(seed))
         parts = [
@@ -86,15 +86,16 @@ class Weights:
 
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         """Return the header and arrays of a file. It carries its embeddings, so it stands alone."""
+        vocabulary, vectors = self.embeddings.stored("embeddings")
         header = {
             "design": dataclasses.asdict(self.config),
             "actions": self.actions,
             "embeddings": self.embeddings.digest,
             "names": CURRENT_NAMES._asdict(),
-            "kinds": self.embeddings.kinds,
+            **vocabulary,
         }
         layers = {f"layers/{name}": layer for name, layer in self.layers().items()}
-        return header, {**layers, "embeddings": self.embeddings.vectors}
+        return header, {**layers, **vectors}
 
     @classmethod
     def restored(
@@ -103,7 +104,7 @@ class Weights:
         """Undo `stored` for what was read from `path`, matching rows and columns by name."""
         try:
             config, layout = NetworkConfig(**header["design"]), stored_layout(header)
-            embeddings = Embeddings(header["kinds"], arrays["embeddings"])
+            embeddings = Embeddings.restored("embeddings", header, arrays)
             parts = [arrays[f"layers/{name}"].reshape(to) for name, to in layout.shapes.items()]
             vector = current_layout(config).convert(np.concatenate(parts, axis=None), layout)
             if not np.isfinite(vector).all() or embeddings.digest != header["embeddings"]:

@@ -19,6 +19,7 @@ def inputs(names):
 def outputs(weights):
     ops, layers, config = network.NUMPY, weights.layers(), weights.config
     windows = inputs(range(2 * 3 * config.embedding)).reshape(2, 1, -1)
+    windows = np.pad(windows, [(0, 0), (0, 0), (0, len(NAMES.role))])
     readouts = network.read_out(ops, layers, config, windows)
     pair = inputs([*NAMES.pair, "rules"])
     codes = network.encode(ops, layers, inputs(NAMES.state), inputs(NAMES.slot)[None], 1, readouts)

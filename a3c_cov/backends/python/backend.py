@@ -78,8 +78,7 @@ class Backend:
                 definitions = outline.definitions(outline.parse(str(path)))
             except UnusableError:
                 definitions = []
-            trees = [NeutralTree(definition.node) for definition in definitions]
-            yield [Tree(tuple(tree.kinds), tuple(tree.parents)) for tree in trees]
+            yield [NeutralTree(definition.node).tree for definition in definitions]
 
     def support_files(self, written: Sequence[EmittedSuite], out: Path) -> dict[str, str]:
         """Return the files that the tests in `out` share."""

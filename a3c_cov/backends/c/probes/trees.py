@@ -9,7 +9,7 @@ from a3c_cov.backends.c.front.ctype import Kind
 from a3c_cov.backends.c.front.scope import SymbolRole
 from a3c_cov.backends.c.front.syntax import Node
 from a3c_cov.backends.c.front.unit import Definition
-from a3c_cov.model.tree import Tree, call_kind
+from a3c_cov.model.tree import MAX_LABEL, Tree, call_kind
 
 _NODES = {
     **{"Decl": "declare", "Compound": "block", "DeclList": "block", "Return": "return"},
@@ -37,6 +37,7 @@ class FunctionTree:
     def __init__(self, definition: Definition) -> None:
         code = definition.code
         kinds, parents = ["function"], [-1]
+        labels = [str(definition.node.decl.name)]
         self.index: dict[Node, int] = {}
         #: The nodes that mention each variable, member or called function.
         self.uses: defaultdict[str, list[int]] = defaultdict(list)
@@ -44,6 +45,7 @@ class FunctionTree:
             self.uses[parameter.name].append(len(kinds))
             kinds.append("parameter")
             parents.append(0)
+            labels.append(parameter.name)
         pending = [(definition.node.body, 0)]
         while pending:
             node, parent = pending.pop()
@@ -54,13 +56,26 @@ class FunctionTree:
             pending += [(child, len(kinds)) for child in reversed(children)]
             kinds.append(kind)
             parents.append(parent)
-        self.tree = Tree(tuple(kinds), tuple(parents))
+            labels.append(name or _spelled(code, node))
+        self.tree = Tree(tuple(kinds), tuple(parents), tuple(labels))
 
 
 def _mentioned(code: Code, node: Node) -> str:
     if isinstance(node, c_ast.StructRef):
         return str(node.field.name)
     return str(node.name) if isinstance(node, c_ast.ID) else code.callee(node)
+
+
+def _spelled(code: Code, node: Node) -> str:
+    """Return a declared name, or a literal as Python would print its value."""
+    if isinstance(node, c_ast.Decl):
+        return str(node.name or "")
+    if not isinstance(node, c_ast.Constant):
+        return ""
+    text = code.spelling(node)
+    if text[-1] in "'\"":
+        return text.partition(text[-1])[2][:-1][:MAX_LABEL]
+    return text if (value := code.value(node)) is None else str(value)
 
 
 def _describe(code: Code, node: Node) -> tuple[str, list[Node]]:

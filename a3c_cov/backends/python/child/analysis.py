@@ -19,7 +19,6 @@ from typing import Any, NamedTuple
 from ....analysis.dataflow import Sources
 from ....model.mcdc import Decision
 from ....model.program import OUT_OF_TIME, Function, Module, Site
-from ....model.tree import Tree
 from ....model.types import Operand
 from ....model.values import Test
 from . import constants, exclusions, loading, nesting, outline, tables
@@ -300,7 +299,7 @@ class _Describer:
             tree = self._session.probed.trees[index]
             uses = {name.lstrip("_") or name: tuple(nodes) for name, nodes in tree.mentions.items()}
             function.listed, function.uses = True, uses
-            function.tree = Tree(tuple(tree.kinds), tuple(tree.parents))
+            function.tree = tree.tree
             function.body = self._session.probed.bodies[index]
         return function
 

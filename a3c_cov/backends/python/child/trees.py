@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from ....model.tree import call_kind
+from ....model.tree import MAX_LABEL, Tree, call_kind
 from .outline import FUNCTION_NODES, FunctionNode, last_name, parameters
 
 _KINDS = {
@@ -92,6 +92,7 @@ class NeutralTree:
     def __init__(self, function: FunctionNode) -> None:
         self.kinds = ["function"]
         self.parents = [-1]
+        self.labels = [function.name]
         #: The nodes that mention each name.
         self.mentions: dict[str, list[int]] = {}
         self._numbers: dict[int, int] = {}
@@ -103,6 +104,11 @@ class NeutralTree:
             number = parent if isinstance(node, _TRANSPARENT) else self._add(node, parent)
             stack += [(child, number) for child in reversed(_children(node))]
 
+    @property
+    def tree(self) -> Tree:
+        """The tree as the model holds it."""
+        return Tree(tuple(self.kinds), tuple(self.parents), tuple(self.labels))
+
     def number(self, node: ast.AST) -> int:
         """Return where `node` stands, or 0 if it has no place of its own."""
         return self._numbers.get(id(node), 0)
@@ -111,6 +117,7 @@ class NeutralTree:
         number = self._numbers[id(node)] = len(self.kinds)
         self.kinds.append(_kind(node))
         self.parents.append(parent)
+        self.labels.append(_label(node))
         if isinstance(node, (ast.Name, ast.Attribute)):
             self.mentions.setdefault(last_name(node), []).append(number)
         elif isinstance(node, ast.arg):
@@ -132,12 +139,27 @@ def _kind(node: ast.AST | list[ast.stmt]) -> str:
     return _KINDS.get(type(node).__name__, "unknown")
 
 
+def _label(node: ast.AST | list[ast.stmt]) -> str:
+    if isinstance(node, (ast.Name, ast.Attribute)):
+        return last_name(node)
+    if isinstance(node, ast.Call):
+        return "." * isinstance(node.func, ast.Attribute) + last_name(node.func)
+    if isinstance(node, (ast.arg, ast.keyword)):
+        return node.arg or ""
+    value = node.value if isinstance(node, ast.Constant) else None
+    if isinstance(value, bytes):
+        return value[:MAX_LABEL].decode("latin-1")
+    if isinstance(value, int):  # one of thousands of digits cannot be printed
+        return str(min(value, 1 << 64))
+    return str(value)[:MAX_LABEL] if isinstance(value, (str, float)) else ""
+
+
 def _children(node: ast.AST | list[ast.stmt]) -> list[ast.AST | list[ast.stmt]]:
     if isinstance(node, list):
         return list(node)
     if isinstance(node, _LEAVES):
         return []
-    if isinstance(node, ast.Call):  # the callee's name is already in the kind
+    if isinstance(node, ast.Call):  # the callee's name is its label
         callee = [node.func.value] if isinstance(node.func, ast.Attribute) else []
         return [*callee, *node.args, *node.keywords]
     children: list[ast.AST | list[ast.stmt]] = []
