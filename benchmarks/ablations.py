@@ -10,8 +10,6 @@ from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
-import numpy as np
-
 from a3c_cov.learn.schedule import Task
 from a3c_cov.policy.actor import Actor
 from a3c_cov.policy.embeddings import Embeddings

@@ -6,7 +6,6 @@ This code would use the network, so once it is installed the command goes on in 
 import argparse
 import ast
 import functools
-import os
 import sys
 import tomllib
 from collections.abc import Sequence
@@ -19,6 +18,7 @@ from benchmarks import fetch, markdown, mutation, product
 from benchmarks.command import (
     Measurement,
     chosen,
+    leave_network,
     measure_missing,
     measuring_parser,
     plain_errors,
@@ -31,7 +31,6 @@ from benchmarks.results import Results, TrialBudget
 MANIFEST = Path(__file__).with_name("applications.toml")
 #: Mutants that are drawn for each that is wanted, since some lie on lines that no test runs.
 _DRAWN = 2
-_ISOLATED = ("unshare", "--map-root-user", "--net")
 
 
 @dataclass(frozen=True)
@@ -115,15 +114,12 @@ def main() -> None:
     add("--time", type=positive, default=30, metavar="SECONDS", help="for a module (30)")
     add("--mutants", type=positive, default=10, metavar="N", help="for a module (10)")
     add("--survivors", action="store_true", help="list the mutants that are not killed")
-    add("--isolated", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     subjects = {subject.module: subject for subject in applications()}
-    if not options.isolated:
-        for name in chosen(dict.fromkeys(subjects, ()), options.only):
-            subjects[name].install()
-        fetch.environment(COSMIC_RAY)
-        fetch.call([*_ISOLATED, "true"])
-        os.execvp(_ISOLATED[0], [*_ISOLATED, sys.executable, *sys.orig_argv[1:], "--isolated"])
+    for name in chosen(dict.fromkeys(subjects, ()), options.only):
+        subjects[name].install()
+    fetch.environment(COSMIC_RAY)
+    leave_network()
     measurements = [
         Measurement(name, product.version(), functools.partial(_take, subject, options))
         for name, subject in subjects.items()

@@ -6,6 +6,7 @@ import fnmatch
 import os
 import platform
 import re
+import socket
 import subprocess
 import sys
 import tempfile
@@ -17,10 +18,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from a3c_cov.errors import A3cError, InputError
-from benchmarks import product
+from benchmarks import fetch, product
 from benchmarks.results import DEFAULT_PATH, Results
 
 T = TypeVar("T")
+
+#: Set in a command that `leave_network` has started.
+_ISOLATED = "A3C_BENCHMARK_ISOLATED"
 
 
 def positive(text: str) -> int:
@@ -163,3 +167,14 @@ def plain_errors() -> Iterator[None]:
         sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def leave_network() -> None:
+    """Start this command again in a network namespace, unless it has only loopback already."""
+    if any(name != "lo" for _, name in socket.if_nameindex()) and _ISOLATED not in os.environ:
+        unshare = ["unshare", "--map-root-user", "--net"]
+        fetch.call([*unshare, "true"])
+        sys.stdout.flush()
+        os.execvpe(
+            "unshare", [*unshare, sys.executable, *sys.orig_argv[1:]], os.environ | {_ISOLATED: "1"}
+        )

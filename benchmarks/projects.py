@@ -37,6 +37,8 @@ class CProject:
     survey: str = ""
     cflags: str = ""
     validation: bool = False
+    #: Where the pin is found: see `fetch.sources`.
+    origin: str = "sdist"
 
     def install(self) -> list[BenchmarkFile]:
         """Return the files to train on."""
@@ -49,7 +51,7 @@ class CProject:
 
     def root(self, folder: str = ".") -> Path:
         """Return a folder of the source tree."""
-        return fetch.sources({"sdist": self.pin}) / folder
+        return fetch.sources({self.origin: self.pin}) / folder
 
     def _source(self, name: str | Path, link: Sequence[str] = ()) -> BenchmarkFile:
         folder = self.root(self.folder)
@@ -73,6 +75,11 @@ def python_projects() -> list[PythonProject]:
 def c_projects() -> list[CProject]:
     """Return the C projects."""
     return [CProject(pin, **entry) for pin, entry in _section("c").items()]
+
+
+def applications(use: str) -> list[str]:
+    """Return the modules of applications for one use: "train" or "validation"."""
+    return str(_section("applications")[use]).split()
 
 
 def stdlib(use: str) -> list[BenchmarkFile]:

@@ -15,7 +15,8 @@ from typing import Any
 from a3c_cov.errors import InputError
 from benchmarks import projects
 from benchmarks.command import plain_errors, positive
-from benchmarks.corpus import BenchmarkFile
+from benchmarks.corpus import BenchmarkFile, module_source
+from training import sources
 from training.synthetic.files import generate
 
 FORMAT = 1
@@ -39,6 +40,8 @@ def real(folder: Path, validation: bool) -> Iterator[BenchmarkFile]:
     for project in projects.python_projects() + projects.c_projects():
         if project.validation == validation:
             yield from project.install()
+    for module in projects.applications("validation" if validation else "train"):
+        yield module_source(sources.package_root(), module)
     for source in [] if validation else projects.stdlib("train"):
         copy = folder / f"stdlib_{source.module.replace('.', '_')}.py"
         shutil.copyfile(source.path, copy)
@@ -54,15 +57,16 @@ def write(out: Path, count: int, seed: int, with_real: bool = True) -> list[Path
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"{folder}: {error.strerror}") from None
-        entries = [_entry(source, False) for source in generated(folder, files, seed)]
+        entries = [entry(source, False) for source in generated(folder, files, seed)]
         if with_real:
-            entries += [_entry(source, True) for source in real(folder, name == "validation")]
+            entries += [entry(source, True) for source in real(folder, name == "validation")]
         manifests.append(folder / "manifest.json")
         manifests[-1].write_text(json.dumps({"format": FORMAT, "files": entries}, indent=1) + "\n")
     return manifests
 
 
-def _entry(source: BenchmarkFile, is_real: bool) -> dict[str, Any]:
+def entry(source: BenchmarkFile, is_real: bool) -> dict[str, Any]:
+    """Return a file as a manifest lists it."""
     return {
         "path": str(source.path),
         "real": is_real,

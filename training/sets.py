@@ -17,6 +17,7 @@ from a3c_cov.model.backend import BuildOptions
 from a3c_cov.search.budget import SearchLimits
 from a3c_cov.search.callgraph import CallGraph
 from a3c_cov.search.campaign import Campaign
+from benchmarks.command import leave_network
 from training import data
 
 WORK = Path("logs/recipe")
@@ -39,12 +40,23 @@ def load(entry: dict[str, Any]) -> Task | None:
     return Task(str(path), subject, Campaign(CallGraph(subject.module), SearchLimits()))
 
 
-@contextlib.contextmanager
-def loaded(work: Path, name: str) -> Iterator[list[Task]]:
-    """Probe the files of "train" or "validation", writing both sets first if `work` lacks them."""
+def entries(work: Path, name: str) -> list[dict[str, Any]]:
+    """List the files of "train" or "validation", writing both sets first if `work` lacks them."""
     if not (work / "validation" / "manifest.json").exists():
         data.write(work, data.FILES, seed=1)
-    files = json.loads((work / name / "manifest.json").read_text())["files"]
+    return list(json.loads((work / name / "manifest.json").read_text())["files"])
+
+
+def isolate(work: Path) -> None:
+    """Install the sets, then start this command again where it has no network."""
+    entries(work, "train")
+    leave_network()
+
+
+@contextlib.contextmanager
+def loaded(work: Path, name: str) -> Iterator[list[Task]]:
+    """Probe the files of one set."""
+    files = entries(work, name)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         tasks = [task for task in pool.map(load, files) if task]
     try:

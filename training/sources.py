@@ -24,9 +24,9 @@ EPOCHS = 4
 _LEFT_OUT = ("test", "example", "vendor", "_vendor", "extern", "3rdparty", "contrib", "locale")
 
 
-def names(language: str) -> list[str]:
-    """Return the pinned packages for "python", or Debian's source packages for "c"."""
-    return str(tomllib.loads(MANIFEST.read_text())[language]).split()
+def names(key: str) -> list[str]:
+    """Return one of the manifest's lists."""
+    return str(tomllib.loads(MANIFEST.read_text())[key]).split()
 
 
 def package_root() -> Path:
@@ -38,7 +38,9 @@ def python_files() -> dict[str, list[Path]]:
     """Return the modules of each package that may be drawn, in a fixed random order."""
     root = package_root()
     found = {
-        each.name.lower(): _shuffled(root, (root / x for x in each.files or () if x.suffix == ".py"))
+        each.name.lower().replace("_", "-"): _shuffled(
+            root, (root / x for x in each.files or () if x.suffix == ".py")
+        )
         for each in distributions(path=[str(root)])
     }
     return dict(sorted(found.items()))
@@ -75,7 +77,9 @@ def sample(scratch: Path) -> list[Path]:
     for package in projects.python_projects():
         found += [] if package.validation else [source.path for source in package.install()]
     roots = [fetch.sources({"source": name}) for name in names("c")]
-    roots += [project.root(project.folder) for project in projects.c_projects() if not project.validation]
+    roots += [
+        project.root(project.folder) for project in projects.c_projects() if not project.validation
+    ]
     for number, root in enumerate(roots):
         found += _c_sample(root, scratch / str(number))
     return found

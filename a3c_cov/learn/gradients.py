@@ -105,7 +105,9 @@ class Gradients:
         self._config = weights.config
         self._head = _continuous if weights.actions == "continuous" else _discrete
         self._settings = settings
-        windows = np.zeros((1, WINDOWS_PER_PLACE, window_size(weights.config.embedding)), np.float32)
+        windows = np.zeros(
+            (1, WINDOWS_PER_PLACE, window_size(weights.config.embedding)), np.float32
+        )
         inputs = [weights.vector, *empty_batch(settings.rollout, windows)]
         specs = [tf.TensorSpec(array.shape, array.dtype) for array in inputs]
         specs[-1] = tf.TensorSpec((None, *windows.shape[1:]))

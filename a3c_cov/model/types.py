@@ -35,6 +35,9 @@ class Type:
     fallback: bool = False
     #: A text with the keys that the code reads. It is drawn in full, however deep it lies.
     is_document: bool = False
+    #: Of a `Union`: a few words on each member, for a learned policy. The first may be `fake`,
+    #: `wrong`, or the name of a container.
+    labels: tuple[str, ...] = ()
     #: The back end's own data. Nothing else looks at it.
     tag: Any = None
 

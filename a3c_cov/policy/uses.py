@@ -33,7 +33,9 @@ class Use(NamedTuple):
 class TreeIndex:
     """The children of each node of a tree, and the nodes that mention each name."""
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, language: str) -> None:
+        #: The kinds of node whose first child is given the second, or its items.
+        self.binders = ("assign", "for") if language == "python" else ("assign",)
         self.kinds, self.parents = tree.kinds, tree.parents
         self.labels = tree.labels or ("",) * len(tree.kinds)
         self.children: list[list[int]] = [[] for _ in tree.kinds]
@@ -49,7 +51,7 @@ class TreeIndex:
     def is_target(self, node: int) -> bool:
         """Say whether a node is assigned to."""
         parent = self.parents[node]
-        return self.kinds[parent] == "assign" and self.children[parent][:-1].count(node) > 0
+        return self.kinds[parent] in self.binders and self.children[parent][0] == node
 
     def is_within(self, node: int, ancestor: int) -> bool:
         """Say whether a node lies in the subtree of another."""
@@ -62,13 +64,13 @@ class UseFinder:
     """Finds the uses of the inputs of one module's functions."""
 
     def __init__(self, module: Module) -> None:
-        self._functions = module.functions
+        self._functions, self._language = module.functions, module.language
         self._indices: dict[int, TreeIndex] = {}
 
     def index(self, function: int) -> TreeIndex:
         """Return the index of a function's tree."""
         if function not in self._indices:
-            self._indices[function] = TreeIndex(self._functions[function].tree)
+            self._indices[function] = TreeIndex(self._functions[function].tree, self._language)
         return self._indices[function]
 
     def uses(self, function: int, name: str) -> list[Use]:
@@ -81,7 +83,8 @@ class UseFinder:
         if not queue and name not in self.index(function).parameters:
             queue = self._anywhere(function, name, 1, False)
         seen = {use[:2] for use in queue}
-        used, handed_on = [], []
+        used: list[Use] = []
+        handed_on: list[Use] = []
         for use in queue:
             onward = list(self._onward(use)) if use.hops < MAX_HOPS else []
             (handed_on if onward else used).append(use)
@@ -141,7 +144,7 @@ class UseFinder:
         kind, siblings = index.kinds[parent], index.children[parent]
         if kind == "declare":
             yield from self._named(function, index.labels[parent], hops + 1, item)
-        elif kind == "assign" or (kind == "for" and siblings[1:2] == [node]):
+        elif kind in index.binders and node != siblings[0]:
             target, item = siblings[0], item or kind == "for"
             if index.kinds[target] == "name":
                 yield from self._named(function, index.labels[target], hops + 1, item)

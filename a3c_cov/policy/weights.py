@@ -21,6 +21,7 @@ from a3c_cov.policy.layout import (
     WeightLayout,
     current_layout,
 )
+from a3c_cov.policy.value_model import ValueModel
 
 #: The newest version of each kind of file that holds weights.
 FORMATS = {"weights": 3, "checkpoint": 3}
@@ -42,15 +43,15 @@ class Weights:
     vector: Floats
     #: The head that acts: "discrete" or "continuous".
     actions: str = "discrete"
+    #: The heads that choose how a value is made. Without them, the rules' weights do.
+    values: ValueModel | None = None
 
     @classmethod
     def fresh(
         cls, embeddings: Embeddings, seed: int, config: NetworkConfig | None = None
     ) -> "Weights":
         """Return untrained weights, under which every action that fits is equally likely."""
-        config = dataclasses.replace(
-            config or NetworkConfig(), embedding=embeddings.width
-        )
+        config = dataclasses.replace(config or NetworkConfig(), embedding=embeddings.width)
         rng = np.random.default_rng(abs(seed))
         parts = [
             np.zeros(shape)
@@ -74,7 +75,7 @@ class Weights:
         layers = grown.layers()
         for name, layer in self.layers().items():
             layers[name][...] = layer
-        return dataclasses.replace(grown, actions=self.actions)
+        return dataclasses.replace(grown, actions=self.actions, values=self.values)
 
     def layers(self) -> dict[str, Floats]:
         """Return each layer, as a view of the vector."""
@@ -95,7 +96,8 @@ class Weights:
             **vocabulary,
         }
         layers = {f"layers/{name}": layer for name, layer in self.layers().items()}
-        return header, {**layers, **vectors}
+        names, values = self.values.stored(self.config.embedding) if self.values else ({}, {})
+        return header | names, {**layers, **vectors, **values}
 
     @classmethod
     def restored(
@@ -109,7 +111,8 @@ class Weights:
             vector = current_layout(config).convert(np.concatenate(parts, axis=None), layout)
             if not np.isfinite(vector).all() or embeddings.digest != header["embeddings"]:
                 raise ValueError("its numbers are not those that were saved")
-            return cls(config, embeddings, vector, str(header["actions"]))
+            values = ValueModel.restored(config.embedding, header, arrays)
+            return cls(config, embeddings, vector, str(header["actions"]), values)
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path}: damaged weights ({error})") from error
 

@@ -9,6 +9,7 @@ from a3c_cov.model.program import Module
 from a3c_cov.model.trace import Hint, Status, Trace
 from a3c_cov.model.types import Operand, Record, Seq, Type, Union, Value
 from a3c_cov.model.values import Test, children, tested_function
+from a3c_cov.search.generation.options import ValuePrior
 
 T = TypeVar("T")
 
@@ -101,6 +102,8 @@ class ValuePool:
         self.producers: dict[str, Pool[Test]] = defaultdict(lambda: Pool(48))
         #: Values of each type that took part in a run that was worth keeping.
         self.seed_values: dict[Type, Pool[Value]] = defaultdict(lambda: Pool(32))
+        #: Set by a learned policy. Without one, values are drawn by the rules' weights alone.
+        self.prior: ValuePrior | None = None
         self._local: dict[int, Literals] = {}
         self._outcomes: dict[Union, list[list[float]]] = {}
         self._weights: dict[Union, list[float]] = {}

@@ -17,7 +17,7 @@ from a3c_cov.search.rng import randbelow
 MAX_SLOTS = 20
 _MAX_VISITED, _MAX_VISITED_IN_FALLBACKS = 120, 500
 #: Fields that the code never names. They go by the name of what holds them.
-_WRAPPERS = ("", "return_value", "side_effect")
+WRAPPERS = ("", "return_value", "side_effect")
 
 
 class SlotKind(IntEnum):
@@ -155,7 +155,7 @@ def _is_fixed(slot: InputNode, is_locked: Callable[[Type], bool]) -> bool:
 def _children(slot: InputNode, operands: list[Operand], rng: Random) -> list[InputNode]:
     kind, value, path, root = slot.type, slot.value, slot.path, slot.root
     if isinstance(kind, Record):
-        names = (slot.name if f.name in _WRAPPERS else f.name for f in kind.fields)
+        names = (slot.name if f.name in WRAPPERS else f.name for f in kind.fields)
         return [
             InputNode((*path, i), f.type, value[i], _KINDS[type(f.type)], root or f.name, name)
             for i, (f, name) in enumerate(zip(kind.fields, names, strict=True))

@@ -15,12 +15,14 @@ SOURCES = [str(CHECKOUT / "targets" / name) for name in ("tariffs.py", "checksum
 
 
 def test_a_context_is_a_parent_a_child_and_its_next_sibling():
-    tree = Tree(("if", "lt", "name", "int", "return"), (-1, 0, 1, 1, 0))
-    assert sorted(build.contexts(tree)) == [
+    tree = Tree(
+        ("if", "lt", "name", "int", "return"), (-1, 0, 1, 1, 0), ("", "", "maxRare", "0", "")
+    )
+    assert sorted(build.contexts(tree, {"max": " max", "0": " 0"})) == [
         ["if", "lt", "return"],
         ["if", "return"],
-        ["lt", "int"],
-        ["lt", "name", "int"],
+        ["lt", "int", " 0"],
+        ["lt", "name", " max", "int", " 0"],
     ]
 
 
@@ -30,6 +32,7 @@ def test_the_script_learns_both_languages_and_repeats_from_its_seed(tmp_path):
     assert "Nearest neighbours" in done.stdout
     first = Embeddings.load(tmp_path / "a.npz")
     assert {"unknown", "raise", "cast"} <= set(first.kinds)
+    assert {"crc", "price", "0"} <= set(first.words)
     assert first.vectors.shape == (len(first.kinds), WIDTH)
     assert build.main([*SOURCES, "--out", str(tmp_path / "a.npz")]) == 0
     assert Embeddings.load(tmp_path / "a.npz").digest == first.digest
@@ -66,3 +69,12 @@ def test_the_shipped_vectors_put_like_operators_together():
     shipped = Embeddings.load()
     assert {"le", "gt", "ge"} & set(build.neighbours(shipped, "lt", 2))
     assert "or" in build.neighbours(shipped, "and")
+
+
+@pytest.mark.parametrize(
+    ("word", "like", "unlike"),
+    [("path", "filename", "timeout"), ("width", "height", "url"), ("host", "port", "mask")],
+)
+def test_the_shipped_vectors_put_like_words_together(word, like, unlike):
+    vector = Embeddings.load().of_text
+    assert vector(word) @ vector(like) > vector(word) @ vector(unlike) + 0.2

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from benchmarks import corpus, projects
-from training import data
+from benchmarks import applications, corpus, projects
+from training import data, sources
 
 
 def project_of(pin):
@@ -17,7 +17,10 @@ def test_no_project_is_on_two_sides():
         project_of(s.requirement if s.language == "python" else next(iter(s.origin.values())))
         for s in corpus.subjects()
     }
-    assert {"boltons", "hiredis", "newlib-source"} <= judged
+    judged |= {project_of(each.pin) for each in applications.applications()}
+    named += map(project_of, sources.names("python") + sources.names("c"))
+    assert set(sources.names("validation")) <= set(named)
+    assert {"tornado", "boltons", "hiredis", "newlib-source"} <= judged
     assert len(named) == len(set(named))
     assert not judged & set(named)
 
@@ -33,7 +36,8 @@ def test_the_manifests_list_different_files_in_both_languages(tmp_path):
 
 def test_real_code_goes_to_its_own_side(tmp_path, monkeypatch):
     monkeypatch.setattr("benchmarks.fetch.package", lambda pin: tmp_path / pin)
-    monkeypatch.setattr("benchmarks.fetch.sources", lambda origin: tmp_path / origin["sdist"])
+    monkeypatch.setattr("benchmarks.fetch.sources", lambda origin: tmp_path / max(origin.values()))
+    monkeypatch.setattr("training.sources.package_root", lambda: tmp_path)
     train, validation = (
         {source.path.relative_to(tmp_path).parts[0] for source in data.real(tmp_path, side)}
         for side in (False, True)

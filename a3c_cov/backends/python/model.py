@@ -4,6 +4,7 @@ from a3c_cov.backends.python.child.module_info import ModuleInfo
 from a3c_cov.backends.python.child.specs import Spec
 from a3c_cov.model import types
 from a3c_cov.model.program import Module
+from a3c_cov.model.tree import MAX_LABEL
 
 
 def add_signatures(module: Module, info: ModuleInfo) -> None:
@@ -26,10 +27,22 @@ def types_of(table: list[Spec]) -> list[types.Type]:
             kind.item = made[spec.item]
         elif isinstance(kind, types.Union):
             kind.members = [made[member] for member in spec.members]
+            kind.labels = tuple(_label(table[member]) for member in spec.members)
         elif isinstance(kind, types.Record):
             pairs = zip(spec.names, spec.parts, strict=True)
             kind.fields = [types.Field(str(name), made[part]) for name, part in pairs]
     return made
+
+
+def _label(spec: Spec) -> str:
+    if spec.wrong:
+        return "wrong"
+    if spec.mock or "SimpleNamespace" in spec.template:
+        return f"fake {' '.join(spec.names[:3])}"
+    if spec.form == "keyed" or spec.positional:
+        return "tuple" if spec.positional else "dict"
+    made = spec.template.removeprefix("${").rpartition(":")[2][:MAX_LABEL]
+    return spec.into.removeprefix("frozen") or f"_ {spec.of or spec.kind or made}"
 
 
 def _unlinked(spec: Spec) -> types.Type:

@@ -1,7 +1,9 @@
 """Random integers and floats, and fitting a number to its type."""
 
+import functools
 import math
 import struct
+from collections.abc import Sequence
 
 from a3c_cov.model.types import Float, Int, Type, Value
 from a3c_cov.search.blocking_branch import is_number
@@ -15,6 +17,7 @@ INT_EDGES = tuple(
     for bits in (7, 8, 15, 16, 31, 32, 63, 64)
     for sign, offset in ((1, -1), (1, 0), (-1, 0))
 )
+_SMALL_INTS = {"zero": (0,), "one": (1,), "small": (2, 2, 3, 4, 5, 7, 10), "negative": (-1, -1, -2)}
 FLOAT_LAYOUTS = {
     64: (struct.Struct("<d"), struct.Struct("<Q"), 52),
     32: (struct.Struct("<f"), struct.Struct("<I"), 23),
@@ -42,28 +45,41 @@ def fit_int(kind: Type, number: int | float) -> int:
     return low if number < low else high
 
 
-def fresh_int(sampler: LiteralSampler, kind: Int) -> int:
-    """Return an integer: mostly a small one, or one near a number in the code."""
+def int_weights(sampler: LiteralSampler, kind: Int) -> Sequence[float]:
+    """Return the rules' weight for each of `INT_STYLES`: mostly small, or near a literal."""
+    narrow = kind.low is not None and kind.high is not None and kind.high - kind.low < 256
+    return _int_weights(narrow, sampler.size_bias)
+
+
+@functools.cache
+def _int_weights(narrow: bool, size_bias: float) -> Sequence[float]:
+    others = (0.04, 0, 0, 0) if narrow else (0.18, 0.14, 0.08, 0.04)
+    plain = (0.04, 0.04, 0.14, 0.06, 0.28, *others)
+    return (0, 0.4 * narrow, sum(plain) * size_bias, *(w * (1 - size_bias) for w in plain))
+
+
+def fresh_int(sampler: LiteralSampler, kind: Int, style: str) -> int:
+    """Return an integer in one of `INT_STYLES`."""
     rng = sampler.rng
     low, high = kind.low, kind.high
-    roll = rng.random()
-    if low is not None and high is not None and high - low < 256 and roll > 0.6:
-        return low + randbelow(rng, high - low + 1)
     number: int | float
-    if rng.random() < sampler.size_bias:
-        number = randbelow(rng, sampler.size + (roll < 0.2))
-    elif roll < 0.28:
-        number = choice(rng, (0, 0, 1, 1, 2, 2, 3, 4, 5, 7, 10, -1, -1, -2))
-    elif roll < 0.56:
+    if style in _SMALL_INTS:
+        number = choice(rng, _SMALL_INTS[style])
+    elif style == "shared_size":
+        number = randbelow(rng, sampler.size + (rng.random() < 0.2))
+    elif style == "literal":
         number = sampler.number() + choice(rng, (0, 0, 0, 1, -1))
-    elif roll < 0.74:
+    elif style == "any_in_range":
+        assert low is not None and high is not None
+        return low + randbelow(rng, high - low + 1)
+    elif style == "two_digits":
         number = randbelow(rng, 120) - 20
-    elif roll < 0.96:
-        bits = 4 + randbelow(rng, 12 if roll < 0.88 else 32 if high is None else high.bit_length())
-        number = rng.getrandbits(bits) * (1 if rng.random() < 0.75 else -1)
-    else:
+    elif style == "edge":
         number = choice(rng, INT_EDGES)
-    if low is not None and number < low < INT_LIMIT and roll < 0.96:
+    else:
+        most = 12 if style == "short_bits" else 32 if high is None else high.bit_length()
+        number = rng.getrandbits(4 + randbelow(rng, most)) * (1 if rng.random() < 0.75 else -1)
+    if low is not None and number < low < INT_LIMIT and style != "edge":
         number = 2 * low - number
     if low is not None and high is not None and number > high:
         number = low + fit_int(Int(), number) % (high - low + 1)
@@ -101,20 +117,24 @@ def from_bits(pattern: int, size: int) -> float:
     return float(as_float.unpack(as_int.pack(pattern & (1 << size) - 1))[0])
 
 
-def fresh_float(sampler: LiteralSampler, kind: Float) -> float:
-    """Return a float: mostly a round one, or one near a number in the code."""
+def float_weights(sampler: LiteralSampler, kind: Float) -> Sequence[float]:
+    """Return the rules' weight for each of `FLOAT_STYLES`: mostly round, or near a literal."""
+    return 0, 0.22, 0.2, 0.2, 0.14, 0.14, 0.1
+
+
+def fresh_float(sampler: LiteralSampler, kind: Float, style: str) -> float:
+    """Return a float in one of `FLOAT_STYLES`."""
     rng = sampler.rng
-    roll = rng.random()
     number: int | float
-    if roll < 0.22:
+    if style == "whole":
         number = randbelow(rng, 14) - 3
-    elif roll < 0.42:
+    elif style == "literal":
         number = sampler.number() + choice(rng, (0, 0, 0, 0.5, -0.5, 1, -1))
-    elif roll < 0.62:
+    elif style == "decimal":
         number = round(rng.uniform(-0.5, 1) * choice(rng, (1, 2, 10, 100, 1000)), 2)
-    elif roll < 0.76:
+    elif style == "any_scale":
         number = math.ldexp(rng.uniform(-1, 1), randbelow(rng, 100) - 40)
-    elif roll < 0.9:
+    elif style == "special":
         number = choice(rng, SPECIAL_FLOATS)
     else:
         number = from_bits(rng.getrandbits(64), width(kind))

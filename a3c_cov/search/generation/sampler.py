@@ -41,7 +41,7 @@ class LiteralSampler:
         return choice(self.rng, items) if items else None
 
     def pattern(self) -> tuple[str, int] | None:
-        """Return a size_bias expression that the code uses."""
+        """Return a regular expression that the code uses."""
         items = self._either(self.local.patterns, self.shared.patterns, 0.1)
         return choice(self.rng, items) if items else None
 

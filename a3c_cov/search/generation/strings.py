@@ -1,10 +1,13 @@
 """Random strings and byte buffers, and fitting one to its type."""
 
+import functools
 import string
+from collections.abc import Sequence
 from random import Random
 
 from a3c_cov.model.types import Bytes, Text, Type
 from a3c_cov.search.blocking_branch import is_number
+from a3c_cov.search.generation.options import FORMATS, TEXT_STYLES
 from a3c_cov.search.generation.patterns import draw_match
 from a3c_cov.search.generation.sampler import LiteralSampler
 from a3c_cov.search.rng import choice, randbelow
@@ -36,6 +39,7 @@ SPECIAL_STRINGS = (
     "\x00",
     "\t",
 )
+_FORMAT_WEIGHT = 0.004
 #: One character of each class that code tells apart: accents, marks, scripts, digits, widths.
 _UNUSUAL = (
     "\x00\x1b\x7f\xa0\xb2\xdf\xe9\u0301\u03b1\u05d0\u0627\u0661\u200b\u2028\u3042\u4e2d\uff21"
@@ -88,36 +92,54 @@ def random_character(sampler: LiteralSampler) -> str:
     return _CHARACTERS[randbelow(rng, len(_CHARACTERS))]
 
 
-def fresh_text(sampler: LiteralSampler, kind: Text | Bytes) -> str:
-    """Return a string: a match, a sample, pieces of the code joined up, or plain characters."""
-    rng = sampler.rng
-    roll = rng.random()
+def text_weights(sampler: LiteralSampler, kind: Text | Bytes) -> Sequence[float]:
+    """Return the rules' weight for each of `TEXT_STYLES`."""
     if isinstance(kind, Text) and kind.pattern:
+        return [style == "own_pattern" for style in TEXT_STYLES]
+    local, shared = sampler.local, sampler.shared
+    patterns = 0.45 if local.patterns.items else 0.08 if shared.patterns.items else 0.0
+    seen = 0.35 if local.samples.items else 0.12 if shared.samples.items else 0.0
+    return _text_weights(patterns, seen, sampler.size_bias * 0.4)
+
+
+@functools.cache
+def _text_weights(*shares: float) -> Sequence[float]:
+    """Each of the first styles takes its share of what those before it leave."""
+    weights, left = [0.0, 0.0], 1.0
+    for share in shares:
+        weights.append(left * share)
+        left *= 1 - share
+    plain = (0.22, 0.12, 0.08, 0.3, 0.1, 0.08, 0.1, *[_FORMAT_WEIGHT] * len(FORMATS))
+    return (*weights, *(left * weight / sum(plain) for weight in plain))
+
+
+def fresh_text(sampler: LiteralSampler, kind: Text | Bytes, style: str) -> str:
+    """Return a string in one of `TEXT_STYLES`."""
+    rng = sampler.rng
+    if style == "own_pattern" and isinstance(kind, Text):
         text = draw_match(rng, kind.pattern)
-    elif rng.random() < (0.45 if sampler.local.patterns.items else 0.08) and (
-        regex := sampler.pattern()
-    ):
+    elif style == "code_pattern" and (regex := sampler.pattern()):
         text = draw_match(rng, *regex)
-    elif rng.random() < (0.35 if sampler.local.samples.items else 0.12) and (
-        sample := sampler.sample()
-    ):
+    elif style == "seen_string" and (sample := sampler.sample()):
         text = sample
-    elif rng.random() < sampler.size_bias * 0.4:
+    elif style == "shared_letter":
         text = chr(ord("a") + randbelow(rng, sampler.size))
-    elif roll < 0.22:
+    elif style == "word":
         text = sampler.word()
-    elif roll < 0.34:
+    elif style == "special_string":
         text = choice(rng, SPECIAL_STRINGS)
-    elif roll < 0.42:
+    elif style == "fragment":
         text = random_fragment(sampler)
-    elif roll < 0.72:
+    elif style == "joined":
         glues = ("", "", choice(rng, SEPARATORS), sampler.word()[:2], random_character(sampler))
         glue = choice(rng, glues)
         text = glue.join([random_fragment(sampler) for _ in range(2 + randbelow(rng, 3))])
-    elif roll < 0.82:
+    elif style == "characters":
         text = "".join([random_character(sampler) for _ in range(1 + randbelow(rng, 8))])
+    elif style in FORMATS:
+        text = draw_match(rng, FORMATS[style])
     else:
-        length = sampler.number() if roll < 0.9 else 0
+        length = sampler.number() if style == "literal_length" else 0
         text = random_letters(rng, int(length) if 0 < length <= 64 else 1 + randbelow(rng, 12))
     return fit_text(kind, text)
 
@@ -137,14 +159,23 @@ def encoded(text: str) -> bytes:
         return text.encode("utf-8", "surrogatepass")
 
 
-def fresh_bytes(sampler: LiteralSampler, kind: Bytes) -> bytes:
-    """Return a buffer: text, random bytes, or small numbers from the code."""
+def bytes_weights(sampler: LiteralSampler, kind: Bytes) -> Sequence[float]:
+    """Return the rules' weight for each of `BYTES_STYLES`."""
+    text, literals = (0.92, 0.0) if kind.textual else (0.45, 0.2)
+    return [
+        *(text * weight for weight in text_weights(sampler, kind)),
+        literals,
+        1 - text - literals,
+    ]
+
+
+def fresh_bytes(sampler: LiteralSampler, kind: Bytes, style: str) -> bytes:
+    """Return a buffer in one of `BYTES_STYLES`: text, numbers from the code, or random bytes."""
     rng = sampler.rng
-    roll = rng.random()
-    if roll < (0.92 if kind.textual else 0.45):
-        return fit_bytes(kind, encoded(fresh_text(sampler, kind)))
+    if style in TEXT_STYLES:
+        return fit_bytes(kind, encoded(fresh_text(sampler, kind, style)))
     length = max(kind.min_len, choice(rng, (1, 2, 3, 4, 4, 6, 8, 8, 12, 16, 32)))
-    if roll < 0.65:
+    if style == "literal_bytes":
         numbers = [sampler.number() for _ in range(min(length, 32))]
         return fit_bytes(kind, bytes(n & 255 if isinstance(n, int) else 0 for n in numbers))
     return fit_bytes(kind, rng.randbytes(length))

@@ -55,7 +55,7 @@ class TypicalGenerator(ValueGenerator):
         for _ in range(4):
             at = randbelow(self.rng, len(arguments))
             self._nodes = 0
-            if (value := self._draw(signature.fields[at].type, 0)) != arguments[at]:
+            if (value := self._draw_field(signature.fields[at], 0)) != arguments[at]:
                 break
         return function, (*arguments[:at], value, *arguments[at + 1 :])
 

@@ -37,7 +37,7 @@ class InputMutator:
         test, generator = state.test, self.generator
         if test:
             call = slot.path[0] if slot.path else len(test) - 1
-            generator.set_call(function_at(test, call), test[:call])
+            generator.set_call(function_at(test, call), test[:call], slot.name)
         return Context(
             self.rng,
             generator.sampler,

@@ -50,6 +50,11 @@ class _Reads(Builder):
             name or 0,
             function,
         ]
+        self._label = f"register {then.name.lower()}"
+
+    @property
+    def label(self) -> str:
+        return self._label
 
     def row(self) -> Row:
         return self._row

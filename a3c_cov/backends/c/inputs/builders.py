@@ -69,6 +69,11 @@ class Builder:
     def __init__(self, kind: Type | None = None) -> None:
         self.type: Type = types.Record() if kind is None else kind
 
+    @property
+    def label(self) -> str:
+        """A few words on what it makes: see `Type.labels`."""
+        return ""
+
     def row(self) -> Row:
         """Return the child's instruction."""
         return [BuildOp.KEEP]
@@ -240,6 +245,7 @@ class OneOf(Builder):
         self.members.append(builder)
         self._union.members.append(builder.type)
         self._union.weights.append(weight)
+        self._union.labels += (builder.label,)
 
     def row(self) -> Row:
         return [BuildOp.ONE_OF, *self.members]
@@ -261,6 +267,10 @@ class Delegating(Builder):
         super().__init__(inner.type)
         self.inner = inner
 
+    @property
+    def label(self) -> str:
+        return self.inner.label
+
     def make(self, value: Value, context: BuildContext) -> Built:
         return self.inner.make(value, context)
 
@@ -274,6 +284,10 @@ class Synthetic(Delegating):
     def __init__(self, inner: Builder, bypasses_constructor: bool = False) -> None:
         super().__init__(inner)
         self._bypasses_constructor = bypasses_constructor
+
+    @property
+    def label(self) -> str:
+        return f"fake {self.inner.label}"
 
     def row(self) -> Row:
         return [BuildOp.SYNTHETIC_STATE, self.inner, int(self._bypasses_constructor)]

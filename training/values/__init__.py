@@ -1,0 +1,1 @@
+"""Supervised learning of the heads that choose how a value is made."""
