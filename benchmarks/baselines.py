@@ -1,14 +1,16 @@
 """The shipped policy against the baselines, with the same operators, archive and budget."""
 
+import argparse
 import math
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
-from benchmarks import corpus, markdown
-from benchmarks.command import plain_errors, positive
+from benchmarks import corpus, fetch, markdown, unseen
+from benchmarks.command import chosen, leave_network, plain_errors, positive
 from benchmarks.product import POLICIES
 from benchmarks.results import Results, TrialBudget
 from benchmarks.trials import run_trials, tool_named, trial_parser
@@ -59,6 +61,21 @@ def _lead(own: Sequence[float], other: Sequence[float]) -> str | None:
     return "{:+.1f} ({:+.1f} to {:+.1f})".format(fmean(differences), *interval(differences))
 
 
+def leads(results: Results, budgets: Sequence[TrialBudget], tools: Sequence[str]) -> str:
+    """Return the first tool's lead over each other at each budget, on the unseen subjects.
+
+    A row counts the subjects on which both tools have been run at every budget.
+    """
+    subjects, rows = list(unseen.subjects(fetch.cache())), []
+    for other, (group, title) in product(tools[1:], [("", "**All**"), *unseen.GROUPS.items()]):
+        pair, names = (tools[0], other), [x.name for x in subjects if group in ("", x.group)]
+        names = [x for x in names if all(_averaged(results, t, budgets, [x]) for t in pair)]
+        cells = [_lead(*(_averaged(results, t, [x], names) for t in pair)) for x in budgets]
+        rows += [[f"`{other}`", title, str(len(names)), *cells]] if names else []
+    head = [f"Lead of `{tools[0]}` over", "On", "Subjects", *map(str, budgets)]
+    return markdown.table(head, rows)
+
+
 def report(results: Results, language: str | None = None, tools: Sequence[str] = POLICIES) -> str:
     """Return the table for one corpus, or both. Leads and ratios are those of the first tool."""
     names = corpus.names(language)
@@ -83,17 +100,33 @@ def report(results: Results, language: str | None = None, tools: Sequence[str] =
     return markdown.table([*head, "Ratio of executions"], rows)
 
 
+def _unseen(options: argparse.Namespace) -> list[unseen.UnseenSubject]:
+    """Install the chosen subjects. Some would use the network, so the command goes on without."""
+    every = list(unseen.subjects(options.subjects))
+    names = chosen({subject.name: [subject.group] for subject in every}, options.only)
+    subjects = [subject for subject in every if subject.name in names]
+    for subject in subjects:
+        subject.install()
+    leave_network()
+    return subjects
+
+
 def main() -> None:
     """Run the command."""
     parser = trial_parser(__doc__, POLICIES)
     add = parser.add_argument
     add("--executions", type=positive, nargs="*", default=EXECUTIONS, metavar="N", help="or none")
     add("--time", type=positive, nargs="*", default=[SECONDS], metavar="S", help="or none")
+    add("--unseen", action="store_true", help="use all four corpora, and unseen.toml")
+    add("--subjects", type=Path, default=fetch.cache(), metavar="FOLDER", help="has the firmware")
     options = parser.parse_args()
     budgets = [TrialBudget("executions", count) for count in options.executions]
     budgets += [TrialBudget("time", seconds) for seconds in options.time]
     tools = [tool_named(name) for name in options.tools]
-    results = run_trials(tools, budgets, options)
+    results = run_trials(tools, budgets, options, _unseen(options) if options.unseen else ())
+    if options.unseen:
+        print(leads(results, budgets, [tool.name for tool in tools]))
+        return
     shown = list(dict.fromkeys([*POLICIES, *(tool.name for tool in tools)]))
     for language, title in [(None, "Both corpora"), *corpus.LANGUAGES.items()]:
         print(f"{title}\n\n{report(results, language, shown)}\n")

@@ -49,13 +49,23 @@ def _figures(
     }
 
 
-def _driver(folder: Path, entry: Mapping[str, Any], scratch: Path) -> dict[str, Any]:
+def drivers() -> dict[str, Mapping[str, Any]]:
+    """Return the manifest's entry for each firmware file."""
+    return dict(tomllib.loads(MANIFEST.read_text())["firmware"])
+
+
+def driver(folder: Path, entry: Mapping[str, Any]) -> BenchmarkFile:
+    """Locate a firmware file."""
     root = _subject(folder, "firmware")
-    source = BenchmarkFile(
+    return BenchmarkFile(
         root / entry["file"],
         cflags=fetch.anchored(entry["cflags"].split(), root),
         link=tuple(root / name for name in entry.get("link", ())),
     )
+
+
+def _driver(folder: Path, entry: Mapping[str, Any], scratch: Path) -> dict[str, Any]:
+    source = driver(folder, entry)
     outcome = product.run("generate", source, DRIVER_OPTIONS, scratch)
     return _figures("firmware", outcome, [source], scratch / "tests")
 
@@ -80,11 +90,11 @@ def _project(folder: Path, name: str, entry: Mapping[str, Any], scratch: Path) -
 
 def _measurements(folder: Path) -> list[Measurement]:
     manifest, version = tomllib.loads(MANIFEST.read_text()), product.version()
-    drivers = [
+    firmware = [
         Measurement(name, version, functools.partial(_driver, folder, entry), ("firmware",))
-        for name, entry in manifest["firmware"].items()
+        for name, entry in drivers().items()
     ]
-    return drivers + [
+    return firmware + [
         Measurement(name, version, functools.partial(_project, folder, name, entry), ("projects",))
         for name, entry in manifest["projects"].items()
     ]

@@ -16,6 +16,7 @@ from benchmarks.command import chosen, finishing, is_due, measuring_parser, note
 from benchmarks.corpus import BenchmarkFile, Subject
 from benchmarks.peers import crosshair, libfuzzer, pynguin
 from benchmarks.results import Attempt, Results, TrialBudget, TrialKey, TrialResult
+from benchmarks.unseen import UnseenSubject
 
 
 @dataclass(frozen=True)
@@ -68,12 +69,19 @@ def trial_parser(description: str | None, tools: Sequence[str]) -> argparse.Argu
 
 
 def run_trials(
-    tools: Iterable[Tool], budgets: Iterable[TrialBudget], options: argparse.Namespace
+    tools: Iterable[Tool],
+    budgets: Iterable[TrialBudget],
+    options: argparse.Namespace,
+    subjects: Sequence[Subject | UnseenSubject] = (),
 ) -> Results:
-    """Run each tool on each subject that it can take. Every run is stored as soon as it ends."""
+    """Run each tool on each subject that it can take. Every run is stored as soon as it ends.
+
+    Without `subjects`, they are those of the library corpora that `--only` chooses.
+    """
     results = Results(options.results)
-    names = chosen({s.name: [s.language] for s in corpus.subjects()}, options.only)
-    subjects = [subject for subject in corpus.subjects() if subject.name in names]
+    if not subjects:
+        names = chosen({s.name: [s.language] for s in corpus.subjects()}, options.only)
+        subjects = [subject for subject in corpus.subjects() if subject.name in names]
     seeds = range(1, options.seeds + 1)
     due = []
     # Tools vary fastest, so that all see the same load and an interrupted run stays paired.
@@ -96,7 +104,9 @@ def run_trials(
     return results
 
 
-def _run(trial: TrialKey, tool: Tool, subject: Subject, keep: Path | None) -> TrialResult:
+def _run(
+    trial: TrialKey, tool: Tool, subject: Subject | UnseenSubject, keep: Path | None
+) -> TrialResult:
     source = subject.install()
     with tempfile.TemporaryDirectory(prefix="a3c-benchmark-") as scratch:
         made = tool.attempt(source, trial.budget, trial.seed, Path(scratch))

@@ -3,7 +3,7 @@
 import pytest
 
 from a3c_cov.errors import InputError
-from benchmarks import baselines, compare, corpus, curves, document, quick
+from benchmarks import baselines, compare, corpus, curves, document, quick, unseen
 from benchmarks.results import Results, TrialBudget, TrialKey, TrialResult
 
 
@@ -40,6 +40,19 @@ def test_the_lead_is_averaged_over_the_budgets(results):
         "| `rules` | 44.0 | 57.0 | 70.0 | 57.0 | +3.0 (+3.0 to +3.0) | - | - | 1.0 (for 70.0%)"
         in (baselines.report(results))
     )
+
+
+def test_unseen_leads_count_only_the_subjects_that_both_policies_have_run(results, tmp_path):
+    subjects = list(unseen.subjects(tmp_path))
+    assert len({subject.name for subject in subjects}) == len(subjects) >= 60
+    assert {subject.group for subject in subjects} == set(unseen.GROUPS)
+    budget = TrialBudget("executions", 25)
+    put(results, "shipped", budget, 50, ["hal_gpio", "hal_rcc", "schema"])
+    put(results, "rules", budget, 44, ["hal_gpio", "schema"])
+    text = baselines.leads(results, [budget], ["shipped", "rules"])
+    assert "| `rules` | **All** | 2 | +6.0 (+6.0 to +6.0) |" in text
+    assert "| `rules` | Firmware | 1 |" in text
+    assert "Applications" not in text
 
 
 def test_a_part_of_a_corpus_gives_no_mean(results):

@@ -49,3 +49,19 @@ def test_a_slot_is_read_above_its_uses_and_an_unused_one_reads_as_nothing():
     reader = TreeReader(module, EMBEDDINGS)
     assert set(reader.windows((0, "x", 0))[:, 0]) == {2, 1}
     assert not reader.windows((0, "y", 0)).any()
+
+
+def test_embeddings_of_format_1_load_and_read_only_the_kinds(tmp_path):
+    old = Embeddings.load(Path(__file__).parents[1] / "released" / "014e69f" / "embeddings.npz")
+    assert (old.width, old.words) == (16, ())
+    named = Tree(TREE.kinds, TREE.parents, ("f", "", "path", "7", ""))
+    assert np.array_equal(windows_of(named, old), windows_of(TREE, old))
+    old.save(tmp_path / "again.npz")
+    assert Embeddings.load(tmp_path / "again.npz").digest == old.digest
+
+
+def test_a_node_is_its_kind_plus_its_known_words():
+    words = np.array([[127], [-127]], np.int8)
+    embeddings = Embeddings(EMBEDDINGS.kinds, EMBEDDINGS.vectors, ("max", "min"), words)
+    named = Tree(TREE.kinds, TREE.parents, ("", "", "max_rare", "min", ""))
+    assert windows_of(named, embeddings)[:, 0].tolist() == [1, 2, 4 + 1, 8 - 1, 16]

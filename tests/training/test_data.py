@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from benchmarks import applications, corpus, projects
+from benchmarks import applications, corpus, projects, unseen
 from training import data, sources
 
 
@@ -18,6 +18,7 @@ def test_no_project_is_on_two_sides():
         for s in corpus.subjects()
     }
     judged |= {project_of(each.pin) for each in applications.applications()}
+    judged |= {project_of(each.pin) for each in unseen.projects()}
     named += map(project_of, sources.names("python") + sources.names("c"))
     assert set(sources.names("validation")) <= set(named)
     assert {"tornado", "boltons", "hiredis", "newlib-source"} <= judged
