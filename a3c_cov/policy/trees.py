@@ -26,6 +26,8 @@ ROLES = (
     # The use was followed here; stands for an item; lies in the condition aimed at.
     *("followed", "item", "in_condition"),
 )
+#: The windows of this many places are kept for a module, at about 4 KB each.
+_MAX_KEPT = 4096
 _NO_ROLE = np.zeros(len(ROLES), np.float32)
 _NAME_ROLE = np.eye(len(ROLES), dtype=np.float32)[0]
 
@@ -78,6 +80,8 @@ class TreeReader:
                 rows = [(self._tree(place[0])[node], _NO_ROLE) for node in self._around(place)]
             rows = rows or [(np.zeros(3 * self.embeddings.width, np.float32), _NO_ROLE)]
             sums, roles = zip(*(rows * count)[:count], strict=True)
+            if len(self._windows) == _MAX_KEPT:
+                self._windows.clear()
             found = self._windows[place, count] = np.hstack([sums, roles], dtype=np.float32)
         return found
 

@@ -56,6 +56,7 @@ def variants(work: Path, seeds: int) -> Iterator[tuple[str, list[list[float]]]]:
         print(f"{name}: {len(table.target)} choices, {table.annotated.sum():.0f} by annotations")
     yield "the rules", [scores(tables[1].rules, tables[1])]
     yield "the model", trained(*tables)
+    yield "annotations alone", trained(tables[0].rows(tables[0].annotated > 0), tables[1])
     yield "without the tree", trained(*map(without_tree, tables))
     yield "with random vectors", trained(*(fit.tabulate(x, learned.randomised(1)) for x in sides))
 
