@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from a3c_cov.learn.backend import TENSORFLOW, tf
 from a3c_cov.policy import value_model
@@ -27,7 +28,7 @@ class Table(NamedTuple):
     """Examples as arrays, with a row for each."""
 
     windows: Floats
-    options: Floats
+    options: NDArray[np.float16]
     #: The rules' logits.
     rules: Floats
     target: Floats
