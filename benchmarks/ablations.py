@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean, stdev
-from typing import Any
+from typing import Any, NamedTuple
 
 from a3c_cov.learn.schedule import Task
 from a3c_cov.policy.actor import Actor
@@ -32,37 +32,52 @@ BUDGETS = (25, 100)
 _T = {2: 12.71, 3: 4.30, 4: 3.18, 5: 2.78}
 
 
-def _random_embeddings(seed: int) -> Embeddings:
-    return Embeddings.load().randomised(seed)
+class Variant(NamedTuple):
+    """The parts that a policy is trained with."""
+
+    network: NetworkConfig = NetworkConfig()
+    pretrained: bool = True
+    value_model: bool = True
+    actions: str = "discrete"
 
 
-def _fresh(seed: int, embeddings: Embeddings | None = None, **parts: Any) -> Weights:
-    """Offers are left out of every variant: they are slow, and the continuous head has none."""
-    return Weights.fresh(
-        embeddings or Embeddings.load(), seed, NetworkConfig(offers=False, **parts)
-    )
-
-
-VARIANTS: dict[str, Callable[[int], Weights]] = {
-    "whole": _fresh,
-    "no tree convolution": lambda seed: _fresh(seed, tree=False),
-    "random embeddings": lambda seed: _fresh(seed, _random_embeddings(seed)),
-    "no LSTM": lambda seed: _fresh(seed, lstm=False),
-    "continuous": lambda seed: dataclasses.replace(_fresh(seed), actions="continuous"),
+VARIANTS = {
+    "whole": Variant(),
+    "no tree convolution": Variant(NetworkConfig(tree=False)),
+    "random embeddings": Variant(pretrained=False),
+    "no LSTM": Variant(NetworkConfig(lstm=False)),
+    "no value model": Variant(value_model=False),
+    "continuous": Variant(actions="continuous"),
 }
 
 
+def starting_weights(variant: Variant, work: Path, seed: int) -> Weights:
+    """Return a fresh network, with a value model that has the same parts."""
+    from training.values import collection, fit  # which imports TensorFlow
+
+    embeddings = Embeddings.load() if variant.pretrained else Embeddings.load().randomised(seed)
+    weights, values = Weights.fresh(embeddings, seed, variant.network), None
+    if variant.value_model:
+        table = fit.tabulate(collection.examples(work, "train"), embeddings)
+        table.windows[...] *= variant.network.tree
+        values = fit.fit(table, embeddings.width, seed)
+        values.layers["convolution"][...] *= variant.network.tree
+    return dataclasses.replace(weights, actions=variant.actions, values=values)
+
+
 def measurements(
-    tasks_of: Callable[[str], list[Task]], steps: int, seeds: int
+    tasks_of: Callable[[str], list[Task]], work: Path, steps: int, seeds: int
 ) -> list[Measurement]:
     """Return a training and its scoring for each seed and variant."""
 
     def take(variant: str, seed: int, scratch: Path) -> dict[str, Any]:
         from training import recipe  # which imports TensorFlow
 
-        tasks, began = tasks_of("train"), time.monotonic()
-        weights = recipe.train_short(tasks, VARIANTS[variant](seed), steps, seed, scratch)
-        (row,) = validate.scores(tasks_of("validation"), [lambda: Actor(weights)], 1, BUDGETS, seed)
+        tasks, unseen, began = tasks_of("train"), tasks_of("validation"), time.monotonic()
+        start = starting_weights(VARIANTS[variant], work, seed)
+        weights = recipe.train_short(tasks, start, steps, seed, scratch)
+        (found,) = validate.scores(unseen, [lambda: Actor(weights)], [seed], BUDGETS)
+        row = found.mean(axis=1).tolist()
         return {"variant": variant, "scores": row, "seconds": round(time.monotonic() - began)}
 
     version = f"{product.version()} {steps} steps"
@@ -105,13 +120,14 @@ def main() -> None:
     add("--steps", type=positive, default=20_000, metavar="N", help="of each training (20,000)")
     add("--seeds", type=positive, default=3, metavar="N")
     options = parser.parse_args()
+    sets.isolate(options.work)
     with contextlib.ExitStack() as stack:
 
         @functools.cache
         def tasks_of(name: str) -> list[Task]:
             return stack.enter_context(sets.loaded(options.work, name))
 
-        due = measurements(tasks_of, options.steps, options.seeds)
+        due = measurements(tasks_of, options.work, options.steps, options.seeds)
         print(report(measure_missing(SECTION, due, options)))
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from a3c_cov.errors import InputError, ToolError
 from benchmarks import (
     ablations,
+    adaptation,
     applications,
     baselines,
     bugs,
@@ -58,6 +59,7 @@ TABLES = {
         _baselines, ["baselines --time", "baselines --executions --tools shipped rules"]
     ),
     "ablations": PageTable(ablations.report, ["ablations"]),
+    "adaptation": PageTable(adaptation.report, ["adaptation"]),
     "mutation": PageTable(
         mutation.totals, ["mutation --only targets", "mutation --only corpus --only c-corpus"]
     ),

@@ -1,11 +1,11 @@
-"""Train the shipped weights: A3C on the training set, then the best snapshot on validation."""
+"""Train the shipped weights from nothing: the value model, then A3C, then the solver's head."""
 
 import argparse
+import dataclasses
 import math
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from statistics import fmean
 
 from a3c_cov.learn.a3c import A3c
 from a3c_cov.learn.checkpoint import Checkpoint
@@ -13,20 +13,19 @@ from a3c_cov.learn.schedule import Task
 from a3c_cov.learn.settings import Hyperparameters
 from a3c_cov.learn.trainer import TrainingPlan
 from a3c_cov.policy.embeddings import Embeddings
-from a3c_cov.policy.layout import NetworkConfig
-from a3c_cov.policy.registry import policy_factory
 from a3c_cov.policy.weights import SHIPPED_WEIGHTS, Weights
 from benchmarks.command import plain_errors, positive
-from training import sets, validate
+from training import sets, solver
+from training.values import fit
 
-#: The log folder and first learning rate of each stage. Steps without offers are much cheaper.
-_STAGES = (("edits", 0.0007), ("offers", 0.001))
-_SHORT_RUN_RATE = 0.002
+STEPS = 300_000
+#: The rollouts that are kept for replay take about 1.5 MB each.
+_SETTINGS = Hyperparameters(learning_rate=0.0015, replays=10, replay_capacity=2400)
 #: The learning rate falls in a straight line to this share of its first value.
-_LAST_RATE = 0.1
+_LAST_RATE = 0.05
 _SAVE_SECONDS = 30
 #: One for each training file, at about 20 MB each.
-_CHILDREN = 200
+_CHILDREN = 250
 
 
 def train(
@@ -35,52 +34,51 @@ def train(
     plan: TrainingPlan,
     steps: int,
     on_tick: Callable[[A3c], None] = lambda run: None,
+    seconds: float = math.inf,
 ) -> Checkpoint:
-    """Practise until `steps` decisions have been taken in all."""
+    """Practise until `steps` decisions have been taken in all, or for `seconds` in all."""
     run = A3c(tasks, start, plan)
 
+    def done() -> float:
+        return min(1.0, max(run.counters.steps / steps, run.counters.seconds / seconds))
+
     def tick() -> None:
-        done = min(1.0, run.counters.steps / steps)
-        run.network.learning_rate = plan.settings.learning_rate * (1 - (1 - _LAST_RATE) * done)
+        run.network.learning_rate = plan.settings.learning_rate * (1 - (1 - _LAST_RATE) * done())
         on_tick(run)
 
-    run.run(lambda: math.inf if run.counters.steps < steps else -math.inf, tick)
+    run.run(lambda: math.inf if done() < 1 else -math.inf, tick)
     return Checkpoint(*run.network.snapshot(), run.counters)
 
 
-def _plan(logs: Path, workers: int, seed: int, learning_rate: float) -> TrainingPlan:
-    settings = Hyperparameters(learning_rate=learning_rate, rehearse=True)
-    return TrainingPlan(logs, workers, seed, own=False, children=_CHILDREN, settings=settings)
+def plan_of(logs: Path, workers: int, seed: int) -> TrainingPlan:
+    """Return the recipe's plan."""
+    return TrainingPlan(logs, workers, seed, own=False, children=_CHILDREN, settings=_SETTINGS)
 
 
 def train_short(
     tasks: Sequence[Task], fresh: Weights, steps: int, seed: int, logs: Path
 ) -> Weights:
-    """Make a short run of the recipe, in one stage and on one worker."""
-    plan = _plan(logs, 1, seed, _SHORT_RUN_RATE)
-    return train(tasks, Checkpoint(fresh.following_rules()), plan, steps).weights
+    """Make a short run of the recipe's practice, on one worker."""
+    return train(tasks, Checkpoint(fresh.following_rules()), plan_of(logs, 1, seed), steps).weights
 
 
-def stage(
-    tasks: Sequence[Task], first: Weights, plan: TrainingPlan, steps: int, count: int
+def practise(
+    tasks: Sequence[Task], first: Weights, plan: TrainingPlan, steps: int, seconds: float = math.inf
 ) -> Weights:
-    """Train from `first` or from the checkpoint in the log folder, and keep `count` snapshots."""
+    """Train from `first`, or from the checkpoint in the log folder."""
     saved = plan.logdir / "checkpoint.npz"
     plan.logdir.mkdir(parents=True, exist_ok=True)
-    due = time.monotonic()
+    due = time.monotonic() + _SAVE_SECONDS
 
     def keep(run: A3c) -> None:
         nonlocal due
-        number = min(count, run.counters.steps * count // steps)
-        if number and not (path := plan.logdir / f"snapshot_{number:02}.npz").exists():
-            run.network.pull().save(path)
-            print(f"{path}: {run.counters}", flush=True)
         if time.monotonic() > due:
             Checkpoint(*run.network.snapshot(), run.counters).save(saved)
+            print(f"{run.counters.steps:,} of {steps:,} steps, {run.progress()}", flush=True)
             due = time.monotonic() + _SAVE_SECONDS
 
     start = Checkpoint.load(saved) if saved.exists() else Checkpoint(first)
-    end = train(tasks, start, plan, steps, keep)
+    end = train(tasks, start, plan, steps, keep, seconds)
     end.save(saved)
     return end.weights
 
@@ -91,29 +89,26 @@ def main() -> None:
     add = parser.add_argument
     add("--work", type=Path, default=sets.WORK, metavar="DIR", help="data, checkpoints")
     add("--out", type=Path, default=SHIPPED_WEIGHTS, metavar="FILE")
-    add("--steps", type=positive, default=1_000_000, metavar="N", help="without offers")
-    add("--offer-steps", type=positive, default=750_000, metavar="N", help="then with them")
-    add("--snapshots", type=positive, default=6, metavar="N")
-    add("--workers", type=positive, default=2, metavar="N")
+    add("--steps", type=positive, default=STEPS, metavar="N", help=f"of A3C ({STEPS:,})")
+    add("--minutes", type=positive, metavar="N", help="end A3C after so long, if that is sooner")
+    add("--workers", type=positive, default=1, metavar="N")
     add("--seed", type=int, default=1, metavar="N")
     options = parser.parse_args()
     work, seed = options.work, options.seed
     with plain_errors():
-        edits, offers = (_plan(work / name, options.workers, seed, rate) for name, rate in _STAGES)
-        fresh = Weights.fresh(
-            Embeddings.load(), seed, NetworkConfig(offers=False)
-        ).following_rules()
+        sets.isolate(work)
+        embeddings = Embeddings.load()
+        weights = Weights.fresh(embeddings, seed).following_rules()
         with sets.loaded(work, "train") as tasks:
-            weights = stage(tasks, fresh, edits, options.steps, 1)
-            stage(tasks, weights.with_offers(seed), offers, options.offer_steps, options.snapshots)
-        paths = sorted(offers.logdir.glob("snapshot_*.npz"))
-        with sets.loaded(work, "validation") as tasks:
-            rows = validate.scores(tasks, [policy_factory(str(p), 0) for p in paths], trials=2)
-        for path, row in zip(paths, rows, strict=True):
-            print(validate.line(path.name, row))
-        _, best = max(zip(map(fmean, rows), paths, strict=True))
-        Weights.load(best).save(options.out)
-        print(f"{best.name} is now {options.out}")
+            weights = dataclasses.replace(weights, values=fit.stage(work, embeddings, seed))
+            plan = plan_of(work / "a3c", options.workers, seed)
+            weights = practise(
+                tasks, weights, plan, options.steps, 60 * (options.minutes or math.inf)
+            )
+            rounds = solver.sample_rounds(tasks, weights, seed)
+        print(f"{sum(each.gained for each in rounds)} of {len(rounds)} rounds of the solver gained")
+        solver.fitted(weights, rounds).save(options.out)
+        print(f"wrote {options.out}")
 
 
 if __name__ == "__main__":

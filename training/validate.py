@@ -2,18 +2,28 @@
 
 import argparse
 import contextlib
+import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from random import Random
 from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from a3c_cov.learn.schedule import Task
 from a3c_cov.model.backend import Runner
 from a3c_cov.policy.registry import policy_factory
+from a3c_cov.run.solving import ask_solver
+from a3c_cov.sandbox.helper import HelperProcess
 from a3c_cov.search.budget import SearchLimits
 from a3c_cov.search.campaign import Campaign
+from a3c_cov.search.concolic import SolverTools
 from a3c_cov.search.driver import Policy, search
+from a3c_cov.search.solving import SolverStage
+from benchmarks.baselines import interval
 from benchmarks.command import plain_errors, positive
 from training import sets
 
@@ -22,55 +32,84 @@ BUDGETS = (25, 100, 400)
 MAX_FUNCTIONS = 12
 
 
-def coverage(task: Task, runner: Runner, policy: Policy, executions: int, trial: int) -> float:
+class Bench(NamedTuple):
+    """A file with the processes that a search of it needs."""
+
+    task: Task
+    runner: Runner
+    tools: SolverTools
+
+    def campaign(self, executions: int, trial: int, most: int = MAX_FUNCTIONS) -> Campaign:
+        """Return a search of some neighbouring functions, from nothing."""
+        functions = list(self.task.campaign.functions)
+        first = Random(trial).randrange(max(1, len(functions) - most + 1))
+        self.runner.forget()
+        chosen = set(functions[first:][:most])
+        return Campaign(self.task.campaign.graph, SearchLimits(executions), chosen)
+
+
+def benches(tasks: Sequence[Task]) -> Iterator[Bench]:
+    """Yield each file in turn. Its processes end when the next is asked for."""
+    with contextlib.closing(HelperProcess()) as helper:
+        for task in tasks:
+            with (
+                contextlib.closing(task.subject.start()) as runner,
+                contextlib.closing(task.subject.path_follower()) as follower,
+            ):
+                ask = functools.partial(ask_solver, helper)
+                yield Bench(task, runner, SolverTools(lambda: follower, ask))
+
+
+def coverage(bench: Bench, policy: Policy, executions: int, trial: int) -> float:
     """Return the percentage of branch goals that one search covers."""
-    functions = list(task.campaign.functions)
-    first = Random(trial).randrange(max(1, len(functions) - MAX_FUNCTIONS + 1))
-    functions = functions[first:][:MAX_FUNCTIONS]
-    campaign = Campaign(task.campaign.graph, SearchLimits(executions), set(functions))
-    runner.forget()
-    search(campaign, runner, policy, Random(f"validation {trial}"), lambda: math.inf)
-    covered, total = map(sum, zip(*map(campaign.archive.branches, functions), strict=True))
+    campaign, rng = bench.campaign(executions, trial), Random(f"validation {trial}")
+    solving = SolverStage(campaign, bench.runner, bench.tools, rng, lambda: math.inf)
+    search(campaign, bench.runner, policy, rng, lambda: math.inf, solving=solving)
+    covered, total = map(sum, zip(*map(campaign.archive.branches, campaign.functions), strict=True))
     return 100 * covered / total if total else 100.0
 
 
 def scores(
     tasks: Sequence[Task],
     factories: Sequence[Callable[[], Policy]],
-    trials: int,
+    trials: Sequence[int],
     budgets: Sequence[int] = BUDGETS,
-    first_trial: int = 0,
-) -> list[list[float]]:
-    """Return, for each policy and budget, the mean over files and trials."""
-    samples: list[list[list[float]]] = [[[] for _ in budgets] for _ in factories]
-    numbers = range(first_trial, first_trial + trials)
-    for task in tasks:
-        with contextlib.closing(task.subject.start()) as runner:
-            for make, rows in zip(factories, samples, strict=True):
-                for budget, row in zip(budgets, rows, strict=True):
-                    row += [coverage(task, runner, make(), budget, t) for t in numbers]
-    return [[fmean(row) for row in rows] for rows in samples]
+) -> NDArray[np.float64]:
+    """Return, by policy, budget and file, the mean over the trials."""
+    found = np.zeros((len(factories), len(budgets), len(tasks)))
+    for file, bench in enumerate(benches(tasks)):
+        for row, make in enumerate(factories):
+            for column, budget in enumerate(budgets):
+                found[row, column, file] = fmean(coverage(bench, make(), budget, t) for t in trials)
+    return found
 
 
-def line(name: str, row: Sequence[float]) -> str:
-    """Return one policy's scores as a line of a table."""
-    return f"{name:<32}{''.join(f'{score:8.1f}' for score in row)}   mean {fmean(row):.2f}"
+def lines(names: Sequence[str], budgets: Sequence[int], found: NDArray[np.float64]) -> list[str]:
+    """Return each policy's means, and the first one's lead over it with a 95% interval."""
+    rows = []
+    for column, budget in enumerate(budgets):
+        for row, name in enumerate(names):
+            leads = found[0, column] - found[row, column]
+            lead = "  {:+.1f} ({:+.1f} to {:+.1f})".format(leads.mean(), *interval(leads.tolist()))
+            rows.append(f"{budget:5} {name:<32}{found[row, column].mean():6.1f}{lead * (row > 0)}")
+    return rows
 
 
 def main() -> None:
     """Run the command."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("policies", nargs="+", metavar="POLICY", help="a name or a weights file")
-    parser.add_argument("--work", type=Path, default=sets.WORK, metavar="DIR", help="for the data")
-    parser.add_argument("--trials", type=positive, default=2, metavar="N")
+    add = parser.add_argument
+    add("policies", nargs="+", metavar="POLICY", help="a name or a weights file")
+    add("--work", type=Path, default=sets.WORK, metavar="DIR", help="for the data")
+    add("--trials", type=positive, default=2, metavar="N")
+    add("--executions", type=positive, nargs="+", default=BUDGETS, metavar="N")
     options = parser.parse_args()
-    with plain_errors(), sets.loaded(options.work, "validation") as tasks:
+    with plain_errors():
+        sets.isolate(options.work)
         factories = [policy_factory(policy, 0) for policy in options.policies]
-        print(f"{'executions':<32}{''.join(f'{budget:8}' for budget in BUDGETS)}")
-        for name, row in zip(
-            options.policies, scores(tasks, factories, options.trials), strict=True
-        ):
-            print(line(name, row))
+        with sets.loaded(options.work, "validation") as tasks:
+            found = scores(tasks, factories, range(options.trials), options.executions)
+        print(*lines(options.policies, options.executions, found), sep="\n")
 
 
 if __name__ == "__main__":

@@ -35,13 +35,14 @@ class A3c(GradientTrainer):
         self._gradients = Gradients(start.weights, plan.settings)
 
     def _learn(self, worker: int, logger: MetricsLogger, deadline: Callable[[], float]) -> None:
-        learner = Worker(self.network, self._gradients, self.plan.settings)
-        policy = LoggedPolicy(learner.actor, logger)
         rng = self.plan.rng(worker, self._start.counters.steps)
+        learner = Worker(self.network, self._gradients, self.plan.worker_settings, rng)
+        policy = LoggedPolicy(learner.actor, logger)
         practised = logger.scalars.add_coverage
         schedule = Schedule(self.tasks, policy, rng, deadline, practised, self.plan.children)
         with contextlib.closing(self.plan.turns(schedule, worker)) as turns:
             for task_step in turns:
                 logger.add_losses(learner.learn(task_step.step))
                 logger.add_step(task_step)
-        logger.add_losses(learner.update())
+        while losses := learner.finish():
+            logger.add_losses(losses)

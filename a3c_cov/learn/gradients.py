@@ -19,6 +19,8 @@ from a3c_cov.search.slots import MAX_SLOTS
 
 #: The weight of the batch length in the entropy bonus. Varying it explores nothing new.
 _LENGTH_ENTROPY = 0.1
+#: The weight of fitting the Gaussians to the numbers that gained.
+_GAUSSIAN = 0.2
 
 
 class Losses(NamedTuple):
@@ -51,20 +53,23 @@ def forward(
     def by_time(steps: Array) -> list[Array]:
         return list(tf.unstack(tf.reshape(steps, [-1, unroll, steps.shape[-1]]), axis=1))
 
-    memories = [batch.memory[::unroll]]
-    for inputs, continues in zip(
-        *map(by_time, (codes.state, batch.continues[:, None])), strict=True
+    stored = by_time(batch.memory)
+    memories = stored[:1]
+    for inputs, continues, before in zip(
+        by_time(codes.state), by_time(batch.continues[:, None]), stored, strict=True
     ):
-        memories.append(network.recur(ops, layers, config, inputs, memories[-1] * continues))
+        memory = continues * memories[-1] + (1 - continues) * before
+        memories.append(network.recur(ops, layers, config, inputs, memory))
     memory = tf.reshape(tf.stack(memories[1:], axis=1), batch.memory.shape)
     heads = network.decide(ops, layers, codes, memory, batch.pairs)
     return heads, network.rate_objectives(ops, layers, batch.objective, readouts[:, -1])
 
 
-def _discrete(layers: Layers, heads: Heads, batch: RolloutBatch) -> tuple[Array, Array]:
+def action_logs(layers: Layers, heads: Heads, batch: RolloutBatch) -> tuple[Array, Array]:
+    """Return the log-probability of each step's action, and the entropy of the edits."""
     edits = tf.reshape(heads.edits, [-1, MAX_SLOTS * len(Operator)])
-    give_up = heads.give_up + tf.reduce_logsumexp(losses.masked(edits, batch.allowed[:, :-1]), 1)
-    logits = tf.concat([edits, give_up[:, None]], axis=1)
+    total = tf.reduce_logsumexp(losses.masked(edits, batch.allowed[:, :-1]), 1)
+    logits = tf.concat([edits, (heads.give_up + total)[:, None]], axis=1)
     logs, entropy = losses.categorical(logits, batch.allowed, batch.choice)
     slot, operator = batch.choice // len(Operator), batch.choice % len(Operator)
     # Giving up is in no slot, so its one-hot row is all zeros and it has no length.
@@ -72,30 +77,57 @@ def _discrete(layers: Layers, heads: Heads, batch: RolloutBatch) -> tuple[Array,
     lengths = tf.reduce_sum(heads.lengths * chosen[..., None], axis=1)
     lengths += tf.matmul(tf.one_hot(operator, len(Operator)), layers["out/length"])
     length_logs, length_entropy = losses.categorical(lengths, True, batch.length)
-    has_length = tf.reduce_sum(chosen, axis=1) * tf.cast(
-        batch.candidate_edits[:, 0] < 0, tf.float32
-    )
-    return logs + has_length * length_logs, entropy + _LENGTH_ENTROPY * has_length * length_entropy
+    has_length = tf.reduce_sum(chosen, axis=1)
+    logs += has_length * length_logs
+    # With candidates, the action is all that were drawn and the choice among them. The best of
+    # several is no sample of the edits, so it alone earns them nothing.
+    present = tf.cast(batch.trial_edits >= 0, tf.float32)
+    drawn = tf.reduce_sum((_trial_logits(heads, batch) - total[:, None]) * present, axis=1)
+    logs = tf.where(batch.ranked > 0, batch.unlabelled * drawn, logs)
+    return logs, entropy + _LENGTH_ENTROPY * has_length * length_entropy
 
 
 def candidate_losses(layers: Layers, heads: Heads, batch: RolloutBatch) -> tuple[Array, Array]:
     """Return the log-probability of each chosen candidate, and the loss on their gains."""
-    slots = tf.matmul(tf.one_hot(batch.candidate_edits // len(Operator), MAX_SLOTS), heads.slots)
+    slots = _of_trial_slots(heads.slots, batch)
     expected, preference = network.rate_candidates(TENSORFLOW, layers, batch.candidates, slots)
-    present, run = batch.candidate_edits >= 0, tf.cast(batch.candidate_gains >= 0, tf.float32)
     logits = network.GAIN_EXPONENT * tf.stop_gradient(expected) + preference
-    logs, _ = losses.categorical(logits, present, batch.candidate)
-    finds = batch.candidate_gains * run
-    loss = losses.rate_loss(expected, finds, 1.0, run) + losses.ranking_loss(expected, finds, run)
+    logs, _ = losses.categorical(logits, batch.trial_edits >= 0, batch.candidate)
+    # But for a constant, this is the log-probability of the choices that made its value.
+    logs += tf.gather(_choice_logits(heads, batch), batch.candidate, batch_dims=1)
+    run = batch.trial_work * (batch.ranked * batch.worth)[:, None]
+    loss = losses.rate_loss(expected, batch.trial_gains, 1.0, run)
+    return logs * batch.ranked, loss + losses.ranking_loss(expected, batch.trial_gains, run)
+
+
+def trial_loss(heads: Heads, batch: RolloutBatch) -> Array:
+    """Return the loss of edits, choices and Gaussians as predictors of what the trials gained.
+
+    It is a regression, so it holds whatever policy made the trials.
+    """
+    logits = _trial_logits(heads, batch) + _choice_logits(heads, batch)
+    expected, gains = logits / network.EDIT_EXPONENT + heads.rate[:, None], batch.trial_gains
+    run = tf.cast(batch.trial_work > 0, tf.float32) * batch.worth[:, None]
+    unbiased = run * (1 - batch.unlabelled)[:, None]
+    loss = losses.rate_loss(expected, gains, batch.trial_work, unbiased)
+    loss += losses.ranking_loss(expected, gains, unbiased)
+    numbers = batch.trial_numbers
+    mean, spread = network.gaussian(TENSORFLOW, _of_trial_slots(heads.row, batch), numbers[..., 1:])
+    misfit = losses.gaussian_loss(mean, spread, numbers[..., 0]) * gains * numbers[..., 3]
+    return loss + _GAUSSIAN * losses.weighted_mean(misfit, run)
+
+
+def _trial_logits(heads: Heads, batch: RolloutBatch) -> Array:
     edits = tf.reshape(heads.edits, [-1, MAX_SLOTS * len(Operator)])
-    drawn_by = tf.gather(edits, tf.maximum(batch.candidate_edits, 0), batch_dims=1)
-    loss += losses.comparison_loss(drawn_by, finds, run)
-    return logs * tf.cast(present[:, 0], tf.float32), loss
+    return tf.gather(edits, tf.maximum(batch.trial_edits, 0), batch_dims=1)
 
 
-def _continuous(layers: Layers, heads: Heads, batch: RolloutBatch) -> tuple[Array, Array]:
-    mean, log_deviation = network.gaussian(TENSORFLOW, heads.row, batch.anchors)
-    return losses.normal(mean, log_deviation, batch.present, batch.row)
+def _choice_logits(heads: Heads, batch: RolloutBatch) -> Array:
+    return tf.reduce_sum(batch.candidates[..., -network.CHOICES :] * heads.choices[:, None], -1)
+
+
+def _of_trial_slots(by_slot: Array, batch: RolloutBatch) -> Array:
+    return tf.matmul(tf.one_hot(batch.trial_edits // len(Operator), MAX_SLOTS), by_slot)
 
 
 class Gradients:
@@ -103,7 +135,6 @@ class Gradients:
 
     def __init__(self, weights: Weights, settings: Hyperparameters) -> None:
         self._config = weights.config
-        self._head = _continuous if weights.actions == "continuous" else _discrete
         self._settings = settings
         windows = np.zeros(
             (1, WINDOWS_PER_PLACE, window_size(weights.config.embedding)), np.float32
@@ -127,17 +158,18 @@ class Gradients:
             tape.watch(vector)
             layers = unflatten(self._config, vector)
             heads, ratings = forward(layers, self._config, batch, settings.unroll)
-            logs, entropies = self._head(layers, heads, batch)
+            logs, entropies = action_logs(layers, heads, batch)
             candidate_logs, candidate = 0.0, 0.0
             if self._config.offers:
                 candidate_logs, candidate = candidate_losses(layers, heads, batch)
-            policy = losses.policy_loss(logs + candidate_logs, batch.advantage, real)
+            log_ratio = logs + candidate_logs - batch.logs
+            policy = losses.policy_loss(log_ratio, batch.advantage * batch.weight, real)
             entropy = losses.weighted_mean(entropies, real)
-            value = losses.value_loss(heads.value, batch.target, real)
+            value = losses.value_loss(heads.value, batch.target, real * batch.weight)
             objective = losses.rate_loss(ratings, batch.finds, batch.work, real)
             bonus = settings.entropy * losses.weighted_mean(entropies * batch.price, real)
             total = policy - bonus + settings.value * value + settings.aim * objective
-            total += settings.offer * candidate
+            total += settings.offer * (candidate + trial_loss(heads, batch))
         gradient = tape.gradient(total, vector)
         advantage = losses.weighted_mean(batch.advantage, real)
         measures = [value, policy, entropy, advantage, tf.norm(gradient), tf.norm(vector)]

@@ -7,6 +7,7 @@ from a3c_cov.policy.network import Array
 
 #: Finite, so that a masked action's `0 * log(0)` is 0.
 _MASKED = -1e9
+_CLIP = 0.3
 _LOG_ROOT_TAU = 0.5 * math.log(math.tau)
 
 
@@ -21,22 +22,27 @@ def categorical(logits: Array, allowed: Array, choice: Array) -> tuple[Array, Ar
     return tf.gather(logs, choice, batch_dims=1), -tf.reduce_sum(tf.exp(logs) * logs, axis=-1)
 
 
-def normal(mean: Array, log_deviation: Array, present: Array, row: Array) -> tuple[Array, Array]:
-    """Return each row's log-density, summed over its present slots, and their mean entropy."""
-    logs = -0.5 * tf.square((row - mean) * tf.exp(-log_deviation)) - log_deviation - _LOG_ROOT_TAU
-    entropy = tf.reduce_sum((log_deviation + _LOG_ROOT_TAU + 0.5) * present, axis=-1)
-    count = tf.maximum(tf.reduce_sum(present, axis=-1), 1)
-    return tf.reduce_sum(logs * present, axis=-1), entropy / count
+def gaussian_loss(mean: Array, log_deviation: Array, point: Array) -> Array:
+    """Return the negative log-density, which beyond two deviations grows only linearly."""
+    error = tf.abs(point - mean) * tf.exp(-log_deviation)
+    near = tf.minimum(error, 2.0)
+    return near * (error - near / 2) + log_deviation + _LOG_ROOT_TAU
 
 
 def weighted_mean(values: Array, weights: Array) -> Array:
-    """Return the mean of the values whose weight is 1, or 0 if there is none."""
+    """Return the weighted mean, or less if the weights add up to under 1."""
     return tf.reduce_sum(values * weights) / tf.maximum(tf.reduce_sum(weights), 1)
 
 
-def policy_loss(log_probability: Array, advantage: Array, weights: Array) -> Array:
-    """Return `-mean(log pi(a) * A)`. No gradient flows into the advantage."""
-    return -weighted_mean(log_probability * tf.stop_gradient(advantage), weights)
+def policy_loss(log_ratio: Array, advantage: Array, weights: Array) -> Array:
+    """Return the clipped loss of Schulman et al. (2017), given `log(pi(a) / pi_then(a))`.
+
+    For the weights that took the action, its gradient is that of `-mean(log pi(a) * A)`. A replay
+    stops pushing once the probability has moved by `_CLIP`. No gradient flows into the advantage.
+    """
+    ratio, advantage = tf.exp(tf.minimum(log_ratio, 1.0)), tf.stop_gradient(advantage)
+    clipped = tf.clip_by_value(ratio, 1 - _CLIP, 1 + _CLIP)
+    return -weighted_mean(tf.minimum(ratio * advantage, clipped * advantage), weights)
 
 
 def value_loss(value: Array, target: Array, weights: Array) -> Array:
@@ -53,13 +59,3 @@ def ranking_loss(log_rate: Array, finds: Array, weights: Array) -> Array:
     """Return the Poisson loss given each row's total, so that only its differences count."""
     logs = tf.nn.log_softmax(masked(log_rate, weights > 0))
     return -weighted_mean(logs * finds, weights)
-
-
-def comparison_loss(logits: Array, finds: Array, weights: Array) -> Array:
-    """Return the policy loss for rows of actions drawn in one state, whose mean is the baseline.
-
-    Each row's advantages add up to 0, so logits serve as well as log-probabilities.
-    """
-    total = tf.reduce_sum(finds * weights, axis=-1, keepdims=True)
-    mean = total / tf.maximum(tf.reduce_sum(weights, axis=-1, keepdims=True), 1)
-    return policy_loss(logits, finds - mean, weights)

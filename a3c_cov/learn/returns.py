@@ -1,4 +1,4 @@
-"""Generalised advantage estimation (Schulman et al., 2016)."""
+"""Generalised advantage estimation (Schulman et al., 2016), with the traces of V-trace."""
 
 from collections.abc import Sequence
 
@@ -10,21 +10,19 @@ from a3c_cov.policy.features import Floats
 def advantages(
     rewards: Sequence[float],
     values: Sequence[float],
-    finals: Sequence[float | None],
+    final: float,
     discounts: Sequence[float],
-    trace: float,
+    traces: Sequence[float],
 ) -> Floats:
-    """Return `A[t] = r[t] + discounts[t] * (V[t+1] + trace * A[t+1]) - V[t]`.
+    """Return `A[t] = r[t] + discounts[t] * (V[t+1] + traces[t+1] * A[t+1]) - V[t]`.
 
-    Where no next step follows in the same episode, `finals[t]` stands for `V[t+1]` and `A[t+1]` is
-    0. It is 0 if the episode has ended, and the value of the state reached if it was cut short.
-    The returns that the value head learns are `A + V`.
+    `final` is the value after the last step: 0 if the search has ended. A step's trace is lambda
+    times its truncated importance weight (Espeholt et al., 2018), so one that the policy did not
+    sample passes nothing back. The returns that the value head learns are `A + V`.
     """
     result = np.zeros(len(rewards), np.float32)
-    following = running = 0.0
+    following = final
     for t in reversed(range(len(rewards))):
-        if (final := finals[t]) is not None:
-            following, running = final, 0.0
-        running = rewards[t] + discounts[t] * (following + trace * running) - values[t]
-        result[t], following = running, values[t]
+        result[t] = advantage = rewards[t] + discounts[t] * following - values[t]
+        following = values[t] + traces[t] * advantage
     return result

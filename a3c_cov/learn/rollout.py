@@ -1,35 +1,22 @@
 """A worker's latest steps, packed into arrays."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from a3c_cov.learn.returns import advantages
+from a3c_cov.learn.history import Transition
 from a3c_cov.learn.settings import Hyperparameters
-from a3c_cov.policy.actor import CandidateChoice, PolicyStep
+from a3c_cov.policy.actor import CandidateChoice
+from a3c_cov.policy.baselines import log_softmax
 from a3c_cov.policy.candidates import CANDIDATES
 from a3c_cov.policy.features import OBJECTIVE_FEATURES, SLOT_FEATURES, STATE_FEATURES, Place
 from a3c_cov.policy.layout import HIDDEN
-from a3c_cov.policy.network import CANDIDATE_INPUTS, OPERATORS, PAIR_INPUTS, edit_index
+from a3c_cov.policy.network import CANDIDATE_INPUTS, CHOICES, OPERATORS, PAIR_INPUTS, edit_index
 from a3c_cov.policy.trees import TreeReader
-from a3c_cov.search.actions import Action, ContinuousAction, Edit, StepOutcome
-from a3c_cov.search.reward import price
+from a3c_cov.search.actions import Edit
+from a3c_cov.search.operators.gaussian import to_scale
+from a3c_cov.search.reward import price, worth
 from a3c_cov.search.slots import MAX_SLOTS
-
-#: The least work that a step is discounted by, even if it ran nothing.
-_MIN_WORK = 0.25
-
-
-@dataclass(slots=True)
-class Transition:
-    """A decision and its outcome."""
-
-    decision: PolicyStep
-    action: Action
-    outcome: StepOutcome
-    #: See `advantages`.
-    final: float | None = None
 
 
 class RolloutBatch(NamedTuple):
@@ -41,7 +28,7 @@ class RolloutBatch(NamedTuple):
     pairs: Any
     #: The action mask: each slot and operator, then giving up.
     allowed: Any
-    #: The LSTM's state before the step, and 0 where the step begins an episode, else 1.
+    #: The LSTM's state before the step, and 1 where that is the state after the row above.
     memory: Any
     continues: Any
     #: Rows of `windows`: for the condition, each slot, and last the objective.
@@ -49,20 +36,30 @@ class RolloutBatch(NamedTuple):
     #: The index into `allowed` and the length that were chosen.
     choice: Any
     length: Any
-    #: For each candidate: its inputs, its index into `allowed` (-1 for padding), and its gain (-1
-    #: if it was not run). Then the index of the one chosen.
+    #: A trial is a candidate or, without candidates, the step's batch. For each: its index into
+    #: `allowed` (-1 for padding), its gain, and the work that it took (0 if it was not run).
+    trial_edits: Any
+    trial_gains: Any
+    trial_work: Any
+    #: For a trial of a number: the number on the Gaussian's scale, the slot's anchors, and a 1.
+    trial_numbers: Any
+    #: 1 where the trials are candidates. Then their inputs, and the index of the one chosen.
+    ranked: Any
     candidates: Any
-    candidate_edits: Any
-    candidate_gains: Any
     candidate: Any
-    anchors: Any
-    row: Any
+    #: 1 where some candidates were not run, so that their edits can learn only from the return.
+    unlabelled: Any
+    #: The action's log-probability when it was taken, and its importance weight.
+    logs: Any
+    weight: Any
     #: The features of the step's objective, and what the step found and spent.
     objective: Any
     finds: Any
     work: Any
     #: The price of work at the step, which the entropy bonus is in proportion to.
     price: Any
+    #: What a unit of gain is worth at the step. Labels are weighted by it.
+    worth: Any
     advantage: Any
     target: Any
     #: The tree windows, with a row for each distinct place instead of each step.
@@ -86,16 +83,21 @@ def empty_batch(steps: int, windows: Any) -> RolloutBatch:
         places=zeros(MAX_SLOTS + 2, kind=np.int32),
         choice=zeros(kind=np.int32),
         length=zeros(kind=np.int32),
+        trial_edits=zeros(CANDIDATES, kind=np.int32) - 1,
+        trial_gains=zeros(CANDIDATES),
+        trial_work=zeros(CANDIDATES),
+        trial_numbers=zeros(CANDIDATES, 4),
+        ranked=zeros(),
         candidates=zeros(CANDIDATES, CANDIDATE_INPUTS),
-        candidate_edits=zeros(CANDIDATES, kind=np.int32) - 1,
-        candidate_gains=zeros(CANDIDATES) - 1,
         candidate=zeros(kind=np.int32),
-        anchors=zeros(MAX_SLOTS, 2),
-        row=zeros(MAX_SLOTS),
+        unlabelled=zeros(),
+        logs=zeros(),
+        weight=zeros(),
         objective=zeros(len(OBJECTIVE_FEATURES)),
         finds=zeros(),
         work=zeros(),
         price=zeros(),
+        worth=zeros(),
         advantage=zeros(),
         target=zeros(),
         windows=windows,
@@ -103,7 +105,7 @@ def empty_batch(steps: int, windows: Any) -> RolloutBatch:
 
 
 def pack(rollout: list[Transition], settings: Hyperparameters) -> RolloutBatch:
-    """Return the batch for a rollout whose last step has a `final`. A short one is padded."""
+    """Return the batch for a rollout. A short one is padded."""
     batch = empty_batch(settings.rollout, None)
     batch.allowed[len(rollout) :, 0] = True
     rows: dict[tuple[TreeReader, Place], int] = {}
@@ -119,36 +121,57 @@ def pack(rollout: list[Transition], settings: Hyperparameters) -> RolloutBatch:
         batch.places[t, : count + 1] = [
             rows.setdefault((reader, p), len(rows)) for p in seen.places
         ]
-        batch.objective[t], batch.continues[t] = decision.objective[0], not decision.first
+        batch.objective[t] = decision.objective[0]
+        batch.continues[t] = t > 0 and decision.before is rollout[t - 1].decision.after
         batch.places[t, -1] = rows.setdefault((reader, decision.objective[1]), len(rows))
         outcome = step.outcome
         batch.finds[t], batch.work[t] = outcome.gain, outcome.work
-        batch.price[t] = price(outcome.work_spent)
+        batch.price[t], batch.worth[t] = price(outcome.work_spent), worth(outcome.work_spent)
+        batch.advantage[t], batch.target[t] = step.advantage, step.advantage + step.value
+        batch.weight[t], batch.choice[t] = decision.weight, edit_index(MAX_SLOTS)
         if decision.selection:
-            _pack_candidates(batch, t, decision.selection, outcome.gain)
-        if isinstance(action, Edit):
-            batch.choice[t], batch.length[t] = (edit_index(action.slot, action.move), action.length)
-        elif isinstance(action, ContinuousAction):
-            batch.anchors[t, :count], batch.row[t, :count] = decision.anchors, action.numbers
+            batch.weight[t] *= action is not None  # skipping them all follows a fixed rule
+            _pack_candidates(batch, t, step, decision.selection)
+        elif isinstance(action, Edit):
+            _pack_edit(batch, t, step, action)
         else:
-            batch.choice[t] = edit_index(MAX_SLOTS)
-    values = [float(step.decision.heads.value) for step in rollout]
-    rewards, finals = [step.outcome.reward for step in rollout], [step.final for step in rollout]
-    # Discounting by steps would favour long batches, which reach later rewards in fewer steps.
-    discounts = [settings.discount ** max(step.outcome.work, _MIN_WORK) for step in rollout]
-    gains = advantages(rewards, values, finals, discounts, settings.trace)
-    batch.advantage[: len(rollout)], batch.target[: len(rollout)] = gains, gains + values
-    # Skipping all candidates follows a fixed rule, so it gets no policy gradient.
-    skipped = [t for t, s in enumerate(rollout) if s.decision.selection and s.action is None]
-    batch.advantage[skipped] = 0
+            batch.logs[t] = log_softmax(decision.logits())[-1]
     return batch._replace(windows=np.array([reader.windows(place) for reader, place in rows]))
 
 
-def _pack_candidates(batch: RolloutBatch, t: int, selection: CandidateChoice, found: float) -> None:
-    count = len(candidates := selection.candidates)
-    batch.candidates[t, :count], batch.candidate[t] = selection.inputs, selection.chosen or 0
-    batch.candidate_edits[t, :count] = [edit_index(c.slot, c.operator) for c in candidates]
+def _pack_edit(batch: RolloutBatch, t: int, step: Transition, edit: Edit) -> None:
+    decision, outcome = step.decision, step.outcome
+    batch.choice[t] = batch.trial_edits[t, 0] = index = edit_index(edit.slot, edit.move)
+    batch.length[t] = edit.length
+    if decision.lengths is not None:
+        length = log_softmax(decision.lengths)[edit.length]
+        batch.logs[t] = log_softmax(decision.logits())[index] + length
+    batch.trial_gains[t, 0], batch.trial_work[t, 0] = outcome.gain, max(outcome.work, 1.0)
+    if outcome.gain and isinstance(outcome.best, int | float):
+        _pack_number(batch.trial_numbers[t, 0], step, edit.slot, outcome.best)
+
+
+def _pack_candidates(
+    batch: RolloutBatch, t: int, step: Transition, selection: CandidateChoice
+) -> None:
+    candidates, chosen, count = selection.candidates, selection.chosen, len(selection.candidates)
+    edits = [edit_index(each.slot, each.operator) for each in candidates]
+    batch.ranked[t], batch.candidate[t] = 1, chosen or 0
+    batch.candidates[t, :count], batch.trial_edits[t, :count] = selection.inputs, edits
+    batch.logs[t] = log_softmax(selection.logits)[chosen or 0]
+    batch.logs[t] += selection.inputs[chosen or 0, -CHOICES:] @ step.decision.heads.choices
     if selection.gains:
-        batch.candidate_gains[t, :count] = selection.gains
-    elif selection.chosen is not None:
-        batch.candidate_gains[t, selection.chosen] = found
+        batch.trial_gains[t, :count], batch.trial_work[t, :count] = selection.gains, 1
+    else:
+        batch.unlabelled[t] = 1
+        batch.logs[t] += log_softmax(step.decision.logits()[:-1])[edits].sum()
+        if chosen is not None:
+            batch.trial_gains[t, chosen], batch.trial_work[t, chosen] = step.outcome.gain, 1
+    for row, each in enumerate(candidates):
+        if batch.trial_gains[t, row] and isinstance(each.value, int | float):
+            _pack_number(batch.trial_numbers[t, row], step, each.slot, each.value)
+
+
+def _pack_number(row: Any, step: Transition, slot: int, number: int | float) -> None:
+    if anchors := step.decision.anchors.get(slot):
+        row[:] = to_scale(number), *anchors, 1

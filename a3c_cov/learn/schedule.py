@@ -19,21 +19,22 @@ from a3c_cov.search.campaign import Campaign
 from a3c_cov.search.driver import Policy, Step, steps
 
 #: Practice budgets, and how often each is drawn. Large ones have the least reward per step.
+#: Work is estimated, so that what is learned does not depend on the load of the machine.
 _BUDGETS = {
     SearchLimits(25): 18,
     SearchLimits(100): 10,
     SearchLimits(400): 4,
-    SearchLimits(until_stalled=True, by_clock=True): 4,
+    SearchLimits(until_stalled=True): 14,
 }
 #: The most functions in one practice run, and the most executions over all of them.
 _PRACTICE_FUNCTIONS, _PRACTICE_EXECUTIONS = 10, 1200
 #: A lane is an endless series of practice runs. Lanes alternate by episode, so that one rollout
 #: holds several files.
 _LANES = 8
-#: A lane's quota on one file, in steps or in seconds of execution. It also ends a long run.
-_QUOTA_STEPS, _QUOTA_SECONDS = 1200, 1.0
+#: A lane's quota on one file, in steps or in seconds. It also ends a long run.
+_QUOTA_STEPS, _QUOTA_SECONDS = 1200, 8.0
 #: A step that takes longer has most likely hung, and so would many more in the same function.
-_SLOW_SECONDS = 0.15
+_SLOW_SECONDS = 0.5
 _SLICE_SECONDS = 0.5
 #: The share of time for the files' own campaigns, while they progress and once they have stalled.
 _SHARE, _STALLED_SHARE, _STALLED_SECONDS = 0.7, 0.25, 3.0
@@ -177,13 +178,14 @@ class Schedule:
         taken = steps(campaign, runner, self.policy, self.rng, self.deadline)
         for task_step in practice_steps(task, taken):
             outcome = task_step.step.outcome
+            seconds = outcome.seconds + task_step.step.seconds  # the policy may run candidates
             yield task_step
-            used += max(1 / _QUOTA_STEPS, outcome.seconds / _QUOTA_SECONDS)
+            used += max(1 / _QUOTA_STEPS, seconds / _QUOTA_SECONDS)
             # The first step may have had to start the child.
-            if outcome.seconds > _SLOW_SECONDS and campaign.usage.executions > outcome.executed:
+            if seconds > _SLOW_SECONDS and campaign.usage.executions > outcome.executed:
                 task.slow.add(task_step.step.episode.objective.function)
                 used += 0.5
-            if outcome.ended and used > (1 if budget.executions else 0.2):
+            if outcome.ended and used > (1 if budget.executions else 0.5):
                 break
         if self._has_time():
             self.on_practice_end(task, campaign)

@@ -22,8 +22,11 @@ class Hyperparameters:
     offer: float = 0.5
     learning_rate: float = 0.0007
     max_norm: float = 1.0
-    #: Also run the candidates that were not chosen, outside any budget, as training labels.
-    rehearse: bool = False
+    #: In practice, also run the candidates that were not chosen, as training labels.
+    rehearse: bool = True
+    #: Earlier rollouts that are learned from after each new one, and how many a worker keeps.
+    replays: int = 6
+    replay_capacity: int = 200
 
     @property
     def rollout(self) -> int:

@@ -34,6 +34,11 @@ class TrainingPlan:
     children: int = MAX_RUNNERS
     settings: Hyperparameters = field(default_factory=Hyperparameters)
 
+    @property
+    def worker_settings(self) -> Hyperparameters:
+        """Without practice the executions are counted, so no candidate is run only as a label."""
+        return dataclasses.replace(self.settings, rehearse=self.settings.rehearse and self.practice)
+
     def rng(self, worker: int, steps: int) -> Random:
         """Return the generator of a worker that starts after so many steps of the run."""
         return Random(f"{self.seed} {worker} {steps}")

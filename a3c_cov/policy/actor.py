@@ -1,15 +1,16 @@
 """The policy that samples from the network. It needs only NumPy."""
 
-from dataclasses import dataclass
+import functools
+import math
+from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from a3c_cov.model.goals import site_of
 from a3c_cov.policy import network
-from a3c_cov.policy.baselines import epsilon_explore, sample, temperature
+from a3c_cov.policy.baselines import epsilon_explore, log_softmax, sample, temperature
 from a3c_cov.policy.candidate_features import describe_candidates
 from a3c_cov.policy.candidates import (
     Candidate,
@@ -18,29 +19,40 @@ from a3c_cov.policy.candidates import (
     executions_are_scarce,
     may_skip,
 )
+from a3c_cov.policy.choices import Chooser, score_function
 from a3c_cov.policy.counterfactual import counterfactual_gains
 from a3c_cov.policy.features import (
     OBJECTIVE_FEATURES,
     Floats,
     Observation,
     Place,
-    anchors,
     observe,
     observe_objectives,
 )
 from a3c_cov.policy.layout import HIDDEN
 from a3c_cov.policy.network import GAIN_EXPONENT, NUMPY, Heads
 from a3c_cov.policy.rules import rule_scores
+from a3c_cov.policy.solver_features import describe_attempt
 from a3c_cov.policy.trees import TreeReader
+from a3c_cov.policy.value_model import LearnedPrior
 from a3c_cov.policy.weights import Weights
-from a3c_cov.search.actions import Action, ContinuousAction, Edit
+from a3c_cov.search.actions import Action, Edit
+from a3c_cov.search.callgraph import CallGraph
 from a3c_cov.search.campaign import Campaign
 from a3c_cov.search.episode import Episode
 from a3c_cov.search.objectives import Objective
+from a3c_cov.search.operators.gaussian import target_of, to_scale
 from a3c_cov.search.operators.table import Operator
+from a3c_cov.search.slots import InputNode, SlotKind
+from a3c_cov.search.solving import SolverRecord
 
 #: Training seldom retries an objective more often, so beyond this the logits are flattened.
 _MAX_TRAINED_TRIES = 8
+#: A round of the solver runs about so many tests. Under a limit, one is worth so many ms of work.
+_SOLVER_EXECS, _EXEC_MS = 2, 20
+#: Steering makes a value slower to draw. By the clock, it waits for so much work without a gain.
+_STEER_AFTER_US = 20_000
+_NUMBERS = (SlotKind.INT, SlotKind.FLOAT)
 _ONE_HOT_OPERATORS = np.eye(len(Operator), dtype=np.float32)
 _EMPTY_MEMORY = np.zeros(2 * HIDDEN, np.float32)
 
@@ -71,9 +83,19 @@ class PolicyStep:
     heads: Heads
     #: The features that the episode's objective was chosen by, and the place of its condition.
     objective: tuple[Floats, Place]
-    first: bool
-    anchors: Floats | None = None
+    #: By numeric slot, where needed: its value and its target, on the Gaussian's scale.
+    anchors: dict[int, tuple[float, float]] = field(default_factory=dict)
     selection: CandidateChoice | None = None
+    #: The logits that the batch length was sampled from.
+    lengths: Floats | None = None
+    #: The action's probability under the network, over the one that it was drawn with, at most 1.
+    #: It is 0 for an action that the network did not sample.
+    weight: float = 1.0
+
+    def gaussian(self, slot: int) -> tuple[float, float]:
+        """Return the mean and deviation for a slot that has `anchors`."""
+        mean, spread = network.gaussian(NUMPY, self.heads.row[slot], np.array(self.anchors[slot]))
+        return float(mean), math.exp(spread)
 
     def logits(self) -> Floats:
         """Return the masked logits: each slot and operator, row by row, then giving up."""
@@ -86,6 +108,13 @@ class PolicyStep:
         return logits
 
 
+class _File(NamedTuple):
+    """What is worked out once for a file, whatever A3C learns."""
+
+    reader: TreeReader
+    prior: LearnedPrior | None
+
+
 class Actor:
     """Samples objectives and actions from a set of weights."""
 
@@ -93,7 +122,9 @@ class Actor:
         self._counterfactual = counterfactual
         #: The latest decision.
         self.decision: PolicyStep | None = None
-        self._readers: WeakKeyDictionary[Campaign, TreeReader] = WeakKeyDictionary()
+        self._files: WeakKeyDictionary[CallGraph, _File] = WeakKeyDictionary()
+        #: The LSTM's state for each function.
+        self._memories: WeakKeyDictionary[Campaign, dict[int, Floats]] = WeakKeyDictionary()
         self._objective: tuple[Floats, Place] = (
             np.zeros(len(OBJECTIVE_FEATURES), np.float32),
             (0, "", 0),
@@ -102,18 +133,15 @@ class Actor:
         self.use(weights)
 
     def use(self, weights: Weights) -> None:
-        """Switch to other weights, which must have the same embeddings."""
+        """Switch to other weights, which must have the same embeddings and value model."""
         self.weights = weights
         self._layers = weights.layers()
-        self._readouts: WeakKeyDictionary[Campaign, dict[Place, Floats]] = WeakKeyDictionary()
+        self._readouts: WeakKeyDictionary[CallGraph, dict[Place, Floats]] = WeakKeyDictionary()
 
     def aim(self, campaign: Campaign, objectives: list[Objective], rng: Random) -> Objective:
         """Choose an objective by its predicted gain."""
-        features, sites = observe_objectives(campaign, objectives), campaign.module.sites
-        places = [
-            (a.function, "", sites[site_of(a.goal_path[-1])].node if a.goal_path else 0)
-            for a in objectives
-        ]
+        features = observe_objectives(campaign, objectives)
+        places = [_place_of(campaign, objective) for objective in objectives]
         choice = 0
         if len(objectives) > 1:
             ratings = network.rate_objectives(
@@ -124,32 +152,63 @@ class Actor:
         return objectives[choice]
 
     def act(self, episode: Episode) -> Action:
-        """Sample from the head that the weights were trained for."""
-        self.decision = decision = self.consider(episode)
-        rng, heads = episode.rng, decision.heads
-        if self.weights.actions == "continuous":
-            decision.anchors = anchors(episode)
-            mean, spread = network.gaussian(NUMPY, heads.row, decision.anchors)
-            return ContinuousAction((mean + np.exp(spread) * [rng.gauss() for _ in mean]).tolist())
+        """Sample an edit, and steer how its values are made."""
+        if not episode.campaign.limits.by_clock:
+            episode.campaign.dictionary.prior = self._file(episode.campaign).prior
+        self.decision = decision = self._consider(episode)
         if edit := epsilon_explore(episode, decision.seen.mask):
-            return edit
+            decision.weight = 0.0
+        else:
+            edit = self._sample(episode, decision)
+        if edit:
+            _anchor(episode, decision, edit.slot)
+        return edit
+
+    def solver_benefit(
+        self, campaign: Campaign, objective: Objective, record: SolverRecord
+    ) -> float:
+        """Return a round's expected gain, over that of searching on at the same cost."""
+        inputs = describe_attempt(campaign, objective, record)
+        odds, log_ms = network.rate_solver(NUMPY, self._layers, inputs)
+        (readout,) = self._read(campaign, [_place_of(campaign, objective)])
+        own = inputs[: len(OBJECTIVE_FEATURES)]
+        log_rate = network.rate_objectives(NUMPY, self._layers, own, readout)
+        usage, function, ms = campaign.usage, objective.function, math.exp(min(log_ms, 20))
+        if campaign.limits.executions is None:
+            batches = 1000 * ms / usage.batch_work(function)
+        else:
+            batches = (_SOLVER_EXECS + ms / _EXEC_MS) / usage.min_batch(function)
+        return math.exp(min(20, -np.logaddexp(0, -odds) - log_rate)) / batches
+
+    def _sample(self, episode: Episode, decision: PolicyStep) -> Edit | None:
+        rng, heads = episode.rng, decision.heads
         ranks = self.weights.config.offers and executions_are_scarce(episode)
         if ranks and may_skip(episode):  # skipping the candidates takes the place of giving up
             decision.seen.may_give_up = False
         logits = decision.logits()
-        slot, operator = divmod(sample(logits, rng), len(Operator))
-        if slot == len(decision.seen.slots):
+        index = sample(logits, rng)
+        if index == len(logits) - 1:
             return None
-        if ranks and (candidates := draw_candidates(episode, logits[:-1])):
-            decision.selection = self._select(episode, decision, candidates)
-            chosen = decision.selection.chosen
-            return None if chosen is None else candidates[chosen].edit()
+        campaign = episode.campaign
+        stalled = campaign.usage.functions[episode.objective.function].work_since_gain
+        steers = ranks or not campaign.limits.by_clock or stalled > _STEER_AFTER_US
+        chooser = Chooser(episode, heads.choices, self._file(campaign).prior)
+        episode.steer(chooser if steers else None, functools.partial(_gaussian, episode, decision))
+        if ranks:
+            chooser.log = []
+            if candidates := draw_candidates(episode, logits[:-1], chooser.log):
+                decision.selection = self._select(episode, decision, candidates)
+                chosen = decision.selection.chosen
+                return None if chosen is None else candidates[chosen].edit()
+            chooser.log = None
         if episode.objective.tries > _MAX_TRAINED_TRIES:
-            slot, operator = divmod(
-                sample(logits[:-1] / temperature(episode.objective), rng), len(Operator)
-            )
-        length = sample(heads.lengths[slot] + self._layers["out/length"][operator], rng)
-        return Edit(slot, Operator(operator), length)
+            flattened = logits[:-1] / temperature(episode.objective)
+            index = sample(flattened, rng)
+            log_ratio = log_softmax(logits[:-1])[index] - log_softmax(flattened)[index]
+            decision.weight = math.exp(min(0.0, log_ratio))
+        slot, operator = divmod(index, len(Operator))
+        decision.lengths = heads.lengths[slot] + self._layers["out/length"][operator]
+        return Edit(slot, Operator(operator), sample(decision.lengths, rng))
 
     def _select(
         self, episode: Episode, decision: PolicyStep, candidates: list[Candidate]
@@ -163,6 +222,7 @@ class Actor:
                 describe_candidates(episode, candidates),
                 decision.pairs[slots, operators],
                 _ONE_HOT_OPERATORS[operators],
+                np.array([score_function(each.draws) for each in candidates], np.float32),
             ]
         )
         log_gains, preference = network.rate_candidates(
@@ -170,6 +230,9 @@ class Actor:
         )
         logits = GAIN_EXPONENT * log_gains + preference
         gains = counterfactual_gains(episode, candidates) if self._counterfactual else None
+        for slot, gain in zip(slots, gains or (), strict=False):
+            if gain:
+                _anchor(episode, decision, slot)
         chosen = (
             None
             if self._filter.skips(episode, float(log_gains.max()))
@@ -177,28 +240,59 @@ class Actor:
         )
         return CandidateChoice(candidates, inputs, logits, chosen, gains)
 
-    def consider(self, episode: Episode) -> PolicyStep:
-        """Run the network on an episode as it stands, changing nothing."""
-        seen, layers = observe(episode), self._layers
-        before = self.decision.after if episode.steps and self.decision else _EMPTY_MEMORY
+    def _consider(self, episode: Episode) -> PolicyStep:
+        """Run the network on an episode as it stands."""
+        seen, layers, function = observe(episode), self._layers, episode.objective.function
+        if self.weights.actions == "continuous":
+            numeric = [row for row, slot in enumerate(episode.state.slots) if slot.kind in _NUMBERS]
+            seen.mask[numeric] &= _ONE_HOT_OPERATORS[Operator.GAUSSIAN] > 0
+        memories = self._memories.setdefault(episode.campaign, {})
+        remembers = episode.steps or self.weights.config.whole_search
+        before = memories.get(function, _EMPTY_MEMORY) if remembers else _EMPTY_MEMORY
         readouts = self._read(episode.campaign, seen.places)
-        pairs = np.concatenate([seen.pairs, rule_scores(seen)[..., None]], axis=-1)
+        pairs = np.zeros((*seen.mask.shape, network.PAIR_INPUTS), np.float32)
+        pairs[..., :-1] = seen.pairs
+        if self.weights.config.reads_rules:
+            pairs[..., -1] = rule_scores(seen)
         codes = network.encode(NUMPY, layers, seen.state, seen.slots, 1, readouts)
         after = network.recur(NUMPY, layers, self.weights.config, codes.state, before)
+        memories[function] = after
         heads = network.decide(NUMPY, layers, codes, after, pairs)
-        reader = self._readers[episode.campaign]
-        return PolicyStep(
-            seen, reader, pairs, before, after, heads, self._objective, not episode.steps
-        )
+        reader = self._file(episode.campaign).reader
+        return PolicyStep(seen, reader, pairs, before, after, heads, self._objective)
+
+    def _file(self, campaign: Campaign) -> _File:
+        if (file := self._files.get(campaign.graph)) is None:
+            reader, model = (
+                TreeReader(campaign.module, self.weights.embeddings),
+                self.weights.values,
+            )
+            file = _File(reader, LearnedPrior(model, reader) if model else None)
+            self._files[campaign.graph] = file
+        return file
 
     def _read(self, campaign: Campaign, places: list[Place]) -> Floats:
         """Return the tree convolution's output at each place, cached for these weights."""
-        if (known := self._readouts.get(campaign)) is None:
-            known = self._readouts[campaign] = {}
-            if campaign not in self._readers:
-                self._readers[campaign] = TreeReader(campaign.module, self.weights.embeddings)
+        known = self._readouts.setdefault(campaign.graph, {})
         if new := [place for place in dict.fromkeys(places) if place not in known]:
-            windows = np.array([self._readers[campaign].windows(place) for place in new])
+            reader = self._file(campaign).reader
+            windows = np.array([reader.windows(place) for place in new])
             readouts = network.read_out(NUMPY, self._layers, self.weights.config, windows)
             known.update(zip(new, readouts, strict=True))
         return np.array([known[place] for place in places])
+
+
+def _place_of(campaign: Campaign, objective: Objective) -> Place:
+    path = objective.goal_path
+    return objective.function, "", campaign.module.site(path[-1]).node if path else 0
+
+
+def _anchor(episode: Episode, decision: PolicyStep, row: int) -> None:
+    if (slot := episode.state.slots[row]).kind in _NUMBERS and row not in decision.anchors:
+        decision.anchors[row] = to_scale(slot.value), to_scale(target_of(episode.state, slot))
+
+
+def _gaussian(episode: Episode, decision: PolicyStep, slot: InputNode) -> tuple[float, float]:
+    row = next(row for row, each in enumerate(episode.state.slots) if each is slot)
+    _anchor(episode, decision, row)
+    return decision.gaussian(row)

@@ -63,6 +63,13 @@ def _any_edit(mask: NDArray[np.bool_], rng: Random) -> tuple[int, Operator]:
     return slot, Operator(operator)
 
 
+def log_softmax(logits: NDArray[Any]) -> NDArray[Any]:
+    """Return the log-probabilities that logits give."""
+    shifted: NDArray[Any] = logits - logits.max()
+    shifted -= np.log(np.exp(shifted).sum())
+    return shifted
+
+
 def samples(logits: NDArray[Any], count: int, rng: Random) -> list[int]:
     """Draw indices independently, with the probabilities `softmax(logits)`."""
     sums = np.exp(logits - logits.max(), dtype=np.float64).cumsum()

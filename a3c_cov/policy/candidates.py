@@ -4,13 +4,14 @@ Drawing and describing a value costs far more than running it usually does. It p
 executions are scarce: under a small budget, or for a slow function.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from a3c_cov.model.types import Value
 from a3c_cov.policy.baselines import samples
+from a3c_cov.policy.choices import Draw
 from a3c_cov.policy.features import Floats
 from a3c_cov.search.actions import Edit
 from a3c_cov.search.episode import Episode
@@ -40,6 +41,8 @@ class Candidate(NamedTuple):
     value: Value
     #: How many of the operator's values came before it.
     rank: int
+    #: The choices that were made in drawing it, if the policy had a say in them.
+    draws: Sequence[Draw] = ()
 
     def edit(self) -> Edit:
         """Return the action that runs it."""
@@ -47,26 +50,37 @@ class Candidate(NamedTuple):
 
 
 def executions_are_scarce(episode: Episode) -> bool:
-    """Say whether it pays to choose among candidates."""
+    """Say whether it pays to choose among candidates. It never does once coverage is full."""
     campaign, function = episode.campaign, episode.objective.function
+    if campaign.scheduler.agendas[function].coverage == 1:
+        return False
     if campaign.limits.executions is None:
         return campaign.usage.functions[function].work_per_exec > _SLOW_EXEC_US
     return campaign.usage.min_batch(function) <= _SHORT_BATCH
 
 
-def draw_candidates(episode: Episode, logits: Floats) -> list[Candidate]:
-    """Return new values of operators that are drawn by their logits, given slot by slot."""
+def draw_candidates(
+    episode: Episode, logits: Floats, log: list[Draw] | None = None
+) -> list[Candidate]:
+    """Return new values of operators that are drawn by their logits, given slot by slot.
+
+    `log` is the list that the generator's choices are added to as they are made.
+    """
+    log = [] if log is None else log
     edits = samples(logits, 2 * CANDIDATES, episode.rng)
     sources: dict[int, Iterator[tuple[int, Value]]] = {}
     candidates, state = [], episode.state
     for edit in edits:
         row, number = divmod(edit, len(Operator))
         slot, operator = state.slots[row], Operator(number)
-        if edit not in sources:
+        if edit in sources:  # the generator has since drawn for another slot
+            episode.mutator.context(state, slot)
+        else:
             sources[edit] = enumerate(episode.mutator.values(state, slot, operator))
         for rank, value in islice(sources[edit], _MAX_DUPLICATES):
+            draws, log[:] = log[:], ()
             if not episode.has_run(changed_path(slot, operator), value):
-                candidates.append(Candidate(row, operator, value, rank))
+                candidates.append(Candidate(row, operator, value, rank, draws))
                 break
         if len(candidates) == CANDIDATES:
             break

@@ -11,19 +11,19 @@ from numpy.typing import NDArray
 
 from a3c_cov.model.goals import outcome_of
 from a3c_cov.model.program import SiteKind
-from a3c_cov.model.trace import Severity, Status
-from a3c_cov.model.types import Operand, Union, Value
+from a3c_cov.model.trace import Severity, Status, Trace
+from a3c_cov.model.types import Choice, Operand, Union, Value
 from a3c_cov.model.values import function_at, tested_function
 from a3c_cov.search.blocking_branch import BlockingBranch, is_number, signed_log
 from a3c_cov.search.campaign import Campaign
 from a3c_cov.search.episode import Episode
 from a3c_cov.search.hill_climb import StepEffect
 from a3c_cov.search.objectives import Objective, ObjectiveKind
-from a3c_cov.search.operators.continuous import SCALE
 from a3c_cov.search.operators.floats import holds_word
+from a3c_cov.search.operators.gaussian import to_scale
 from a3c_cov.search.operators.table import Operator
 from a3c_cov.search.slots import InputNode, SlotKind, SlotMemory
-from a3c_cov.search.statistics.collector import SlotHistory
+from a3c_cov.search.statistics.collector import LastStep, SlotHistory
 
 Floats: TypeAlias = NDArray[np.float32]
 #: Where to read a function's tree: `(function, name, node)`. With a name, at its uses that are
@@ -40,13 +40,28 @@ OBJECTIVE_FEATURES = (
     *("outcome", "reached", "distance", "adjacent", "has_gap", "wants_equal", "wants_unequal"),
     *("has_flows", "has_constants", "untried", "tries", "behind", "coverage", "executions"),
     *("idle", "unlimited", "room", "scale", "stateful", "private", "has_patterns", "aims"),
-    *("aim_fruitless", "branchless", "guarded"),
+    *("aim_fruitless", "branchless", "guarded", "python", "size"),
+)
+#: The exceptions that the features of an error tell apart.
+_ERRORS = {
+    "type": ("TypeError",),
+    "attribute": ("AttributeError",),
+    "lookup": ("KeyError", "IndexError"),
+    "value": ("ValueError", "Unicode", "Overflow", "ZeroDivision"),
+}
+#: Of the function's latest step, which may have been for another objective.
+_LAST_STEP_FEATURES = (
+    *("ran_well", "ran_restart", "ran_call", "ran_switch", "ran_directed", "ran_short"),
+    *("error_raised", "error_suspect", "error_fault", "error_repeated", "error_accidental"),
+    "error_missing",
+    *(f"error_{name}" for name in _ERRORS),
 )
 STATE_FEATURES = (
     *OBJECTIVE_FEATURES,
     *(f"last_{effect.name.lower()}" for effect in StepEffect),
     *("step", "detour", "no_test", "calls", "indirect", "raised", "dubious", "faulty", "slots"),
-    *("any_seen", "fruitless"),
+    *("any_seen", "fruitless", "bypasses"),
+    *_LAST_STEP_FEATURES,
 )
 SLOT_FEATURES = (
     *(f"is_{kind.name.lower()}" for kind in SlotKind),
@@ -54,6 +69,7 @@ SLOT_FEATURES = (
     *("seen", "length_seen", "holds_seen", "same_class", "empty", "size", "first_member"),
     *("member_weight", "improved", "worsened", "inert", "lost", "has_slope", "bracketed", "tried"),
     *("edits", "turned", "spoiled", "paid"),
+    *("named", "blamed", "fallback", "absent"),
 )
 #: Of each slot and operator: how often it was tried for this objective, and its success rates.
 PAIR_FEATURES = ("tried", "file_payoff", "function_payoff")
@@ -90,6 +106,9 @@ def observe(episode: Episode) -> Observation:
     pairs = np.zeros((len(slots), len(Operator), len(PAIR_FEATURES)), np.float32)
     pairs[:, :, 1] = statistics.file_operators.scores[kinds]
     pairs[:, :, 2] = statistics.operators[current.function].scores[kinds]
+    last = statistics.last_steps.get(current.function)
+    flows = site.data_deps if site else ()
+    blamed = _blamed(base.trace if base else None) | _blamed(last.trace if last else None)
     rows, places, any_seen = [], [(function, "", node)], False
     for row, slot in enumerate(slots):
         memory = current.memories.get((slot.path, slot.type), _BLANK)
@@ -115,6 +134,9 @@ def observe(episode: Episode) -> Observation:
             memory.beyond is not None,
             log_squash(sum([count for _, count in tried])),
             *_history_features(statistics.slots[current.function].get(slot.label)),
+            slot.name in flows,
+            slot.name in blamed,
+            *_member_features(slot),
         ))  # fmt: skip
     table = _SLOT_KINDS[kinds]
     table[:, len(SlotKind) :] = rows
@@ -133,6 +155,8 @@ def observe(episode: Episode) -> Observation:
         len(slots) / 10,
         any_seen,
         log_squash(episode.steps_since_gain),
+        bool(base and base.trace.bypasses_constructor),
+        *_last_step_features(last, len(test)),
     )
     mask = episode.action_mask()
     return Observation(np.array(state, np.float32), table, pairs, mask, episode.may_give_up, places)
@@ -157,12 +181,10 @@ def anchors(episode: Episode) -> Floats:
     current = episode.state
     wanted = next((w for _, w in current.blocker.swaps if is_number(w)), 0)
     rows = [
-        (signed_log(slot.value), signed_log(wanted))
-        if isinstance(slot.value, int | float)
-        else (0, 0)
+        (to_scale(slot.value), to_scale(wanted)) if isinstance(slot.value, int | float) else (0, 0)
         for slot in current.slots
     ]
-    return np.array(np.clip(np.divide(rows, SCALE), -25, 25), np.float32)
+    return np.array(rows, np.float32)
 
 
 def _objective_features(
@@ -202,7 +224,43 @@ def _objective_features(
         log_squash(objective.steps_since_gain),
         len(campaign.module.goals[objective.function]) == 1,
         bool(site and site.control_parent is not None),
+        campaign.module.language == "python",
+        log_squash(len(campaign.module.goals[index]) / 4),
     )
+
+
+def _last_step_features(last: LastStep | None, calls: int) -> tuple[float, ...]:
+    if last is None:
+        return _one_hot(-1, len(_LAST_STEP_FEATURES))
+    operator, trace = last.operator, last.trace
+    failure = trace.failure
+    return (
+        last.succeeded,
+        operator is Operator.RESTART,
+        operator in (Operator.ADD_CALL, Operator.REPEAT_CALL),
+        operator is Operator.SWITCH,
+        operator in (Operator.CMP_SUBSTITUTE, Operator.SECANT),
+        trace.calls < calls,
+        trace.status is Status.EXPECTED_EXCEPTION,
+        trace.status.severity == Severity.SUSPECT,
+        trace.status.severity == Severity.FAULT,
+        last.repeated,
+        bool(failure and failure.accidental),
+        bool(failure and failure.missing),
+        *[trace.cause.startswith(names) for names in _ERRORS.values()],
+    )
+
+
+def _blamed(trace: Trace | None) -> set[str]:
+    """Return the names that a run's exception mentions."""
+    failure = trace.failure if trace else None
+    return {failure.missing, *failure.names} - {""} if failure else set()
+
+
+def _member_features(slot: InputNode) -> tuple[bool, bool]:
+    """Say whether a slot holds a fallback, and whether it holds `None` or is left out."""
+    kind = slot.type.members[slot.value[0]] if isinstance(slot.type, Union) else slot.type
+    return kind.fallback, isinstance(kind, Choice) and len(kind.options) == 1
 
 
 def _value_features(

@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from a3c_cov.policy.candidate_features import CANDIDATE_FEATURES
+from a3c_cov.policy.choices import CHOICE_FEATURES
 from a3c_cov.policy.embeddings import WIDTH
 from a3c_cov.policy.features import (
     OBJECTIVE_FEATURES,
@@ -21,6 +22,7 @@ from a3c_cov.policy.features import (
     STATE_FEATURES,
     Floats,
 )
+from a3c_cov.policy.solver_features import SOLVER_FEATURES
 from a3c_cov.policy.trees import ROLES
 from a3c_cov.search import observe
 from a3c_cov.search.budget import BATCH_LENGTHS
@@ -41,6 +43,10 @@ class NetworkConfig:
     lstm: bool = True
     embedding: int = WIDTH
     offers: bool = True
+    #: The LSTM runs across a function's whole search, and does not start again with each objective.
+    whole_search: bool = True
+    #: The score of the hand-written rules is an input. Otherwise that input is 0.
+    reads_rules: bool = False
 
 
 class NetworkNames(NamedTuple):
@@ -54,6 +60,8 @@ class NetworkNames(NamedTuple):
     pair: Sequence[str]
     candidate: Sequence[str]
     role: Sequence[str] = ()
+    choice: Sequence[str] = ()
+    solver: Sequence[str] = ()
 
 
 CURRENT_NAMES = NetworkNames(
@@ -65,6 +73,8 @@ CURRENT_NAMES = NetworkNames(
     PAIR_FEATURES,
     CANDIDATE_FEATURES,
     ROLES,
+    choice=CHOICE_FEATURES,
+    solver=SOLVER_FEATURES,
 )
 FORMAT_2_NAMES = NetworkNames(
     observe.OPERATORS,
@@ -93,16 +103,19 @@ class WeightLayout:
     def convert(self, vector: Floats, source: "WeightLayout", average: bool = True) -> Floats:
         """Rearrange a vector that is laid out as `source`, dropping the names that are gone.
 
-        A new feature gets zeros, so it changes no output. With `average`, a new action gets the
-        mean of the others' weights: logits have no fixed origin, so zero would not be neutral.
+        A new feature or layer gets zeros, so it changes no output. With `average`, a new action
+        gets the mean of the others' weights: logits have no fixed origin, so 0 is not neutral.
         """
         layers = source.split(vector)
         for name, axes in self.axes.items():
+            if name not in layers:
+                layers[name] = np.zeros(self.shapes[name], np.float32)
+                continue
             for dimension, (old, new) in enumerate(zip(source.axes[name], axes, strict=True)):
                 if old != new:
                     rows = _select(layers[name].swapaxes(0, dimension), old, new, average)
                     layers[name] = rows.swapaxes(0, dimension)
-        return np.concatenate(list(layers.values()), axis=None, dtype=np.float32)
+        return np.concatenate([layers[name] for name in self.axes], axis=None, dtype=np.float32)
 
 
 @functools.cache
@@ -146,8 +159,12 @@ def _axes(config: NetworkConfig, names: NetworkNames) -> dict[str, tuple[Axis, .
         "out/trunk": (hidden + state, logits + pair + units(1, "give_up") + units(1, "value")),
     }
     if config.offers:
-        candidate = named("candidate") + pair + named("operator")
+        candidate = named("candidate") + pair + named("operator") + named("choice")
         dense["offer"] = (candidate + hidden, units(2 * HIDDEN))
         dense["out/offer"] = (units(2 * HIDDEN) + candidate, units(2, "rating"))
+    if names.choice:
+        dense["out/choice"] = (hidden, named("choice") + units(1, "rate"))
+    if names.solver:
+        dense["out/solver"] = (named("objective") + named("solver"), units(2, "solver"))
     biases = {f"{name}/bias": axes[1:] for name, axes in dense.items()}
     return {**dense, **biases, "out/length": (named("operator"), named("length"))}

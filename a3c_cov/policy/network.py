@@ -14,12 +14,18 @@ Array: TypeAlias = Any
 Layers: TypeAlias = Mapping[str, Array]
 
 OPERATORS = len(CURRENT_NAMES.operator)
-#: The features of a slot and an operator, then the score that the hand-written rules give.
+#: The features of a slot and an operator, then the rules' score: see `NetworkConfig`.
 PAIR_INPUTS = len(CURRENT_NAMES.pair) + 1
-#: A candidate's own features, those of its slot and operator, and its operator, one-hot.
-CANDIDATE_INPUTS = len(CURRENT_NAMES.candidate) + PAIR_INPUTS + OPERATORS
+CHOICES = len(CURRENT_NAMES.choice)
+#: A candidate's own features, those of its slot and operator, its operator, one-hot, and last the
+#: choices that were made in drawing it.
+CANDIDATE_INPUTS = len(CURRENT_NAMES.candidate) + PAIR_INPUTS + OPERATORS + CHOICES
 #: Objectives and candidates are sampled in proportion to this power of their predicted gain.
 GAIN_EXPONENT = 4
+#: Edits are sampled in proportion to this power of theirs, which leaves the candidates varied.
+EDIT_EXPONENT = 2
+#: What `rate_solver` gives before any learning, so that the solver is never worth its cost.
+UNTRAINED_SOLVER = (-20.0, 4.0)
 
 
 class Ops(NamedTuple):
@@ -70,6 +76,10 @@ class Heads(NamedTuple):
     value: Array
     #: Each slot's encoding joined with the state's, for `rate_candidates`.
     slots: Array
+    #: The weight of each of `CHOICE_FEATURES` in the logit of a way to make a value.
+    choices: Array
+    #: The logarithm of the expected gain, for a unit of work, of an edit whose logit is 0.
+    rate: Array
 
 
 def edit_index(slot: int, operator: int = 0) -> int:
@@ -124,9 +134,10 @@ def decide(ops: Ops, layers: Layers, codes: Encodings, memory: Array, pairs: Arr
     logits = each[..., :discrete] + whole[..., None, :discrete]
     edits = logits[..., :OPERATORS] + ops.weigh(pairs, whole[..., discrete:-2])
     give_up = whole[..., -2] - 1.5  # before any learning, at about one step in five
-    return Heads(
-        edits, give_up, logits[..., OPERATORS:], each[..., discrete:], whole[..., -1], slots
-    )
+    lengths, row = logits[..., OPERATORS:], each[..., discrete:]
+    making = _dense(ops, layers, "out/choice", trunk)
+    choices, rate = 1.5 * ops.tanh(making[..., :-1]), making[..., -1] - 4
+    return Heads(edits, give_up, lengths, row, whole[..., -1], slots, choices, rate)
 
 
 def gaussian(ops: Ops, row: Array, anchors: Array) -> tuple[Array, Array]:
@@ -141,6 +152,12 @@ def rate_objectives(ops: Ops, layers: Layers, objectives: Array, readouts: Array
     """Return the logarithm of each objective's expected gain for a unit of work."""
     hidden = ops.relu(_dense(ops, layers, "aim", ops.join([objectives, readouts])))
     return _dense(ops, layers, "out/aim", hidden)[..., 0]
+
+
+def rate_solver(ops: Ops, layers: Layers, inputs: Array) -> tuple[Array, Array]:
+    """Return the log-odds that a round of the solver gains, and the logarithm of its work in ms."""
+    outputs = _dense(ops, layers, "out/solver", inputs) + UNTRAINED_SOLVER
+    return outputs[..., 0], outputs[..., 1]
 
 
 def rate_candidates(

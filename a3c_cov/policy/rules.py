@@ -14,7 +14,9 @@ from a3c_cov.policy.baselines import epsilon_explore, sample, temperature
 from a3c_cov.policy.candidate_features import CANDIDATE_FEATURES, describe_candidates
 from a3c_cov.policy.candidates import CandidateFilter, draw_candidates, executions_are_scarce
 from a3c_cov.policy.features import SLOT_FEATURES, STATE_FEATURES, Floats, Observation, observe
+from a3c_cov.policy.layout import HIDDEN
 from a3c_cov.search.actions import Action, Edit
+from a3c_cov.search.budget import BATCH_LENGTHS
 from a3c_cov.search.campaign import Campaign
 from a3c_cov.search.episode import Episode
 from a3c_cov.search.objectives import Objective, ObjectiveKind
@@ -24,8 +26,8 @@ from a3c_cov.search.operators.table import Operator
 _SLOT_RULES = {
     "is_test": {"RESTART": 2.5, "ADD_CALL": 2.0, "REPEAT_CALL": 0.5, "LINE_SEARCH": 2.0},
     "is_arguments": {"FRESH HAVOC": 1.0, "COPY CMP_SUBSTITUTE": -1.0},
-    "is_int": {"SECANT CMP_SUBSTITUTE": 1.5, "FRESH CONSTANT": 0.5, "BITS SCALE": -0.5},
-    "is_float": {"SECANT CMP_SUBSTITUTE": 1.5, "FRESH CONSTANT BOUNDARY": 0.5},
+    "is_int": {"SECANT CMP_SUBSTITUTE": 1.5, "FRESH CONSTANT": 0.5, "BITS SCALE GAUSSIAN": -0.5},
+    "is_float": {"SECANT CMP_SUBSTITUTE": 1.5, "FRESH CONSTANT BOUNDARY": 0.5, "GAUSSIAN": -0.5},
     "is_flag": {"SWITCH": 2.0},
     "is_text": {
         "CMP_SUBSTITUTE": 1.5,
@@ -116,6 +118,19 @@ def rule_scores(seen: Observation) -> Floats:
     """Return the score of each slot and operator."""
     scores: Floats = seen.slots @ _BY_SLOT + seen.state @ _BY_STATE + seen.pairs @ _PAIR_RULES
     return scores
+
+
+def write_rules(layers: Mapping[str, Floats]) -> None:
+    """Put the tables into a fresh network, where its inputs reach its heads directly."""
+    operators, after_lengths = len(Operator), len(Operator) + len(BATCH_LENGTHS)
+    layers["out/slot"][HIDDEN:][: len(SLOT_FEATURES), :operators] = _BY_SLOT
+    layers["out/trunk"][HIDDEN:][: len(STATE_FEATURES), :operators] = _BY_STATE
+    layers["out/trunk/bias"][after_lengths:][: len(_PAIR_RULES)] = _PAIR_RULES
+    layers["out/length"][range(operators), [int(each not in _DIRECTED) for each in Operator]] = 2
+    if "out/offer" in layers:
+        layers["out/offer"][2 * HIDDEN :][: len(_BY_CANDIDATE), 0] = (
+            _BY_CANDIDATE / _CANDIDATE_SCALE
+        )
 
 
 class RulesPolicy:

@@ -21,6 +21,7 @@ from a3c_cov.policy.layout import (
     WeightLayout,
     current_layout,
 )
+from a3c_cov.policy.rules import write_rules
 from a3c_cov.policy.value_model import ValueModel
 
 #: The newest version of each kind of file that holds weights.
@@ -31,7 +32,12 @@ SHIPPED_WEIGHTS = Path(__file__).with_name("data") / "weights.npz"
 def stored_layout(header: Mapping[str, Any]) -> WeightLayout:
     """Return the layout that the vectors in a file of weights or a checkpoint were saved in."""
     names = FORMAT_2_NAMES if header["format"] == 2 else NetworkNames(**header["names"])
-    return WeightLayout(NetworkConfig(**header["design"]), names)
+    return WeightLayout(_stored_config(header), names)
+
+
+def _stored_config(header: Mapping[str, Any]) -> NetworkConfig:
+    """A file that does not name these parts has them as the first release did."""
+    return NetworkConfig(**{"whole_search": False, "reads_rules": True, **header["design"]})
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,20 +68,10 @@ class Weights:
         return cls(config, embeddings, np.concatenate(parts, axis=None).astype(np.float32))
 
     def following_rules(self) -> "Weights":
-        """Return these weights with the rules' score added to the logit of every edit."""
+        """Return fresh weights that start from the scores of the hand-written rules."""
         weights = self.with_vector(self.vector.copy())
-        (outputs,) = current_layout(self.config).axes["out/trunk/bias"]
-        weights.layers()["out/trunk/bias"][outputs.index(("rules", 0))] += 1
+        write_rules(weights.layers())
         return weights
-
-    def with_offers(self, seed: int) -> "Weights":
-        """Return these weights with an untrained head for offers, unless they have one."""
-        config = dataclasses.replace(self.config, offers=True)
-        grown = Weights.fresh(self.embeddings, seed, config)
-        layers = grown.layers()
-        for name, layer in self.layers().items():
-            layers[name][...] = layer
-        return dataclasses.replace(grown, actions=self.actions, values=self.values)
 
     def layers(self) -> dict[str, Floats]:
         """Return each layer, as a view of the vector."""
@@ -105,7 +101,7 @@ class Weights:
     ) -> "Weights":
         """Undo `stored` for what was read from `path`, matching rows and columns by name."""
         try:
-            config, layout = NetworkConfig(**header["design"]), stored_layout(header)
+            config, layout = _stored_config(header), stored_layout(header)
             embeddings = Embeddings.restored("embeddings", header, arrays)
             parts = [arrays[f"layers/{name}"].reshape(to) for name, to in layout.shapes.items()]
             vector = current_layout(config).convert(np.concatenate(parts, axis=None), layout)

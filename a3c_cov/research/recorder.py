@@ -66,8 +66,7 @@ class RunRecorder:
             self._add_run(task_step.task, entry, moment)
             for decision, _ in novelty.vectors:
                 self._add_pairs(task_step.task, decision, moment)
-        discrete = choice.decision.anchors is None
-        valid = int(np.count_nonzero(seen.mask)) + seen.may_give_up if discrete else len(seen.slots)
+        valid = int(np.count_nonzero(seen.mask)) + seen.may_give_up
         self._valid_counts.append(valid)
         self._valid += valid
         self._length += 1

@@ -69,7 +69,7 @@ CREATE TABLE failures (
     PRIMARY KEY (file, function, kind, cause)
 );
 
--- Unmasked pairs of slot and operator at a step, with giving up. For the continuous head, slots.
+-- Unmasked pairs of slot and operator at a step, with giving up.
 CREATE TABLE valid_actions (
     part INTEGER NOT NULL,
     step INTEGER NOT NULL,

@@ -11,11 +11,12 @@ from a3c_cov.learn.schedule import TaskStep
 from a3c_cov.model.program import SiteKind
 from a3c_cov.policy.actor import CandidateChoice
 from a3c_cov.policy.features import Floats
-from a3c_cov.policy.network import NUMPY, edit_index, gaussian
+from a3c_cov.policy.network import edit_index
 from a3c_cov.report.text import counted, operand_text, printable, value_text
 from a3c_cov.research.database import Row
 from a3c_cov.search import actions
 from a3c_cov.search.blocking_branch import BlockingBranch
+from a3c_cov.search.operators.gaussian import to_scale
 from a3c_cov.search.operators.table import Operator, changed_path
 from a3c_cov.search.slots import InputNode, SlotKind
 
@@ -34,13 +35,15 @@ def step_row(task_step: TaskStep, choice: StepContext) -> Row:
     action, outcome = task_step.step.action, task_step.step.outcome
     language = task_step.task.campaign.module.language
     slots = [_slot(slot, language) for slot in choice.slots]
-    if isinstance(action, actions.ContinuousAction):
-        edit, policy = "fill the row", _gaussians(choice, slots, action)
-    else:
-        taken = edit_index(action.slot, action.move) if action else edit_index(len(slots))
-        edit, policy = _edit(slots, taken), _probabilities(choice, slots, taken)
-        if selection := choice.decision.selection:
-            policy += _candidates(task_step, choice, selection, slots)
+    assert not isinstance(action, actions.ContinuousAction)
+    taken = edit_index(action.slot, action.move) if action else edit_index(len(slots))
+    edit, policy = _edit(slots, taken), _probabilities(choice, slots, taken)
+    if selection := choice.decision.selection:
+        policy += _candidates(task_step, choice, selection, slots)
+    if action and action.move is Operator.GAUSSIAN and outcome.best is not None:
+        mean, deviation = choice.decision.gaussian(action.slot)
+        drawn, slot = to_scale(outcome.best), slots[action.slot]
+        policy.append({"slot": slot, "mean": mean, "deviation": deviation, "drawn": drawn})
     found = sum(len(novelty.goals) for _, novelty in outcome.runs)
     effect = "met" if outcome.terminated else task_step.step.episode.effect.name.lower()
     return (
@@ -122,15 +125,4 @@ def _probabilities(choice: StepContext, slots: list[str], taken: int) -> list[di
         {"action": _edit(slots, index), "probability": shares[index], "taken": index == taken}
         for index in dict.fromkeys([*likeliest, taken])
         if np.isfinite(logits[index])
-    ]
-
-
-def _gaussians(
-    choice: StepContext, slots: list[str], row: actions.ContinuousAction
-) -> list[dict[str, Any]]:
-    decision = choice.decision
-    means, spreads = gaussian(NUMPY, decision.heads.row, decision.anchors)
-    return [
-        {"slot": slot, "mean": float(mean), "deviation": float(np.exp(spread)), "drawn": drawn}
-        for slot, mean, spread, drawn in zip(slots, means, spreads, row.numbers, strict=True)
     ]

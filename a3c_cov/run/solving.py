@@ -20,13 +20,13 @@ def solver_stage(file: LoadedFile, deadline: Callable[[], float]) -> Iterator[So
     """Return the stage for the thread that has the file's first runner."""
     with ExitStack() as cleanup:
         follower = cache(lambda: cleanup.enter_context(closing(file.subject.path_follower())))
-        tools = SolverTools(follower, partial(_ask, file.helper))
+        tools = SolverTools(follower, partial(ask_solver, file.helper))
         stage = SolverStage(file.campaign, file.runner, tools, file.rng("solver"), deadline)
         yield stage
     if stage.has_failed:
         file.notes.append(f"the solver was given up: {stage.errors[-1].splitlines()[-1]:.200}")
 
 
-def _ask(helper: HelperProcess, query: Query) -> Answer:
+def ask_solver(helper: HelperProcess, query: Query) -> Answer:
     """Return the solver's answer, or raise `HelperFailed`."""
     return helper.call(answer, query, seconds=max(query.seconds, 0.0) + _GRACE_S)

@@ -50,6 +50,8 @@ class StepOutcome:
     seconds: float = 0.0
     #: The runs that the child reported, each with what it added to the archive.
     runs: Sequence[tuple[Entry, Novelty]] = ()
+    #: The value that did best.
+    best: Value = None
 
     @property
     def ended(self) -> bool:

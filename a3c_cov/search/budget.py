@@ -16,6 +16,8 @@ MAX_BATCH = 1024
 _BATCH_WORK_US, _GAINING_BATCH_WORK_US = 15_000, 5_000
 #: A few runs that hang in a library would use up a short search before most functions had a turn.
 _SLOW_STEP_S, _EARLY_WORK_US = 0.15, 600_000
+#: By the clock, the work of drawing one batch for a function that has just gained.
+_DRAWING_WORK_US = 1500
 #: The work charged for each decision of the policy.
 _DECISION_WORK_US = 300
 
@@ -86,6 +88,16 @@ class SearchUsage:
         """Say whether a step was so slow, early in its function's search, that others go first."""
         is_early = self.functions[function].work < _EARLY_WORK_US
         return self.limits.by_clock and is_early and step_seconds > _SLOW_STEP_S
+
+    def drawing_seconds(self, function: int) -> float:
+        """Return how long a batch's values may take to draw. After a gain, most are never run."""
+        if not self.limits.by_clock:
+            return math.inf
+        return (_DRAWING_WORK_US + self.functions[function].work_since_gain / 4) / 1e6
+
+    def batch_work(self, function: int) -> float:
+        """Return the work of choosing and running the shortest batch."""
+        return self.min_batch(function) * self.functions[function].work_per_exec + _DECISION_WORK_US
 
     def snapshot(self) -> dict[int, FunctionUsage]:
         """Return a copy of `functions`."""

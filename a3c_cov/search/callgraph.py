@@ -3,6 +3,8 @@
 import math
 from collections import defaultdict
 
+from a3c_cov.analysis.dataflow import DataFlow
+from a3c_cov.model.expressions import Op
 from a3c_cov.model.program import Module
 from a3c_cov.model.types import Record, Ref, Seq, Type, Union
 
@@ -49,10 +51,22 @@ class CallGraph:
             for callee in function.callees:
                 self._callers[callee].append(index)
         self._entry_points: dict[int, list[int]] = {}
+        self._writes: dict[int, frozenset[str]] = {}
 
     def can_call(self, function: int) -> bool:
         """Say whether a test can call `function` directly."""
         return function in self._usable
+
+    def writes(self, function: int) -> frozenset[str]:
+        """Return the fields and globals that a function stores to, as `data_deps` names them."""
+        if function not in self._writes:
+            names: set[str] = set()
+            if body := self.module.functions[function].body:
+                names.update(DataFlow(body.nodes[0]).assigned)
+                names -= {node.value for node in body.nodes if node.op is Op.LOCAL}
+                names |= {name.rpartition(".")[2].lstrip("_") for name in names}
+            self._writes[function] = frozenset(names)
+        return self._writes[function]
 
     def fallbacks(self, function: int) -> list[Type]:
         """Return those that a test of `function` could use, in its set-up and callers too."""

@@ -4,7 +4,6 @@ Where the path rules the outcome out, it turns the run at an earlier branch, the
 tries longer inputs.
 """
 
-import itertools
 import time
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
@@ -76,12 +75,13 @@ class Attempts:
         """Take one step at a time without end, and yield the counted work of each."""
         objective, archive = self._objective, self._campaign.archive
         start = objective.start or archive.closest.get(objective.goal_path[-1])
-        for self.round in itertools.count():
+        while True:
             self._queries = _FIRST_QUERIES + _MORE_QUERIES * min(self.round, ROUNDS)
             self._gave_up, self._involved = False, set()
             if start:
                 yield from self._explore(start, 0)
             start = self._next_start(start)
+            self.round += 1
             yield _RUN_WORK_US
 
     def _next_start(self, last: Entry | None) -> Entry | None:

@@ -19,7 +19,7 @@ from a3c_cov.search.operators.table import Operator
 from a3c_cov.search.proving import ProofStage
 from a3c_cov.search.repair import RepairStage
 from a3c_cov.search.sequences import SequenceStage
-from a3c_cov.search.solving import SolverStage
+from a3c_cov.search.solving import SolverAdvisor, SolverStage
 
 #: How long past the deadline an episode that is being finished may go on.
 _GRACE_SECONDS = 1.0
@@ -101,6 +101,7 @@ def search(
     mutator = campaign.mutator(rng)
     stress = StressStage(campaign, mutator, runner, deadline)
     repairs = RepairStage(campaign, mutator, runner, deadline)
+    advisor = policy if isinstance(policy, SolverAdvisor) else None
     seconds, edited = 0.0, False
 
     def hunt(next_task: Callable[[], Task | None]) -> None:
@@ -128,6 +129,8 @@ def search(
                 if proving:
                     proving.follow(step.episode.objective.function, deadline())
                 if solving:
+                    if advisor:
+                        solving.consult(step.episode.objective.function, advisor)
                     solving.follow(step.episode.objective.function)
                 campaign.hunt.earn(step.episode.objective.function)
                 hunt(campaign.hunt.due)

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from itertools import islice
 
 import numpy as np
@@ -17,6 +17,7 @@ from a3c_cov.search.actions import Action, ContinuousAction, Edit, StepOutcome
 from a3c_cov.search.archive import Entry, Novelty
 from a3c_cov.search.budget import BATCH_LENGTHS, MAX_BATCH
 from a3c_cov.search.campaign import Campaign
+from a3c_cov.search.generation.steering import Steering
 from a3c_cov.search.hill_climb import HillClimb, StepEffect
 from a3c_cov.search.objectives import Objective, ObjectiveKind
 from a3c_cov.search.operators.continuous import decode_test
@@ -75,14 +76,23 @@ class Episode(HillClimb):
         mask[0, Operator.RESTART] = True
         return mask
 
+    def steer(
+        self, steering: Steering | None, gaussian: Callable[[InputNode], tuple[float, float]] | None
+    ) -> None:
+        """Give a policy a say in how the next step's values are made."""
+        self.mutator.generator.prior = self.mutator.generator.steering = steering
+        self.state.gaussian = gaussian
+
     def step(self, action: Action, deadline: float = math.inf) -> StepOutcome:
         """Carry out an action."""
         usage, function = self.campaign.usage, self.objective.function
         if action is None:
+            self.steer(None, None)
             self.close()
             return StepOutcome(terminated=True, work_spent=self._work_spent)
         began = time.perf_counter()
         batch = self._batch(action, deadline)
+        self.steer(None, None)
         # Another worker may have taken some of the executions that were left.
         batch.values = batch.values[: usage.reserve(function, len(batch.values))]
         sent = time.perf_counter()
@@ -152,9 +162,14 @@ class Episode(HillClimb):
             source, count = iter(action.values), min(count, len(action.values))
         if count <= _MAX_DEDUPLICATED_BATCH:
             source = (v for v in islice(source, 3 * count + 24) if self._mark_if_new(path, v))
-        values = list(islice(source, count))
-        if len(values) < count and operator is not Operator.RESTART:
-            self.exhausted.add((slot.path, operator))
+        values, until = [], time.perf_counter() + usage.drawing_seconds(state.function)
+        for value in islice(source, count):
+            values.append(value)
+            if time.perf_counter() > until:
+                break
+        else:
+            if len(values) < count and operator is not Operator.RESTART:
+                self.exhausted.add((slot.path, operator))
         test = state.test or (values[0] if values else ())
         return Batch(test, path, values, self._batch_goals())
 
@@ -186,6 +201,7 @@ class Episode(HillClimb):
         distance = self.best_distance()
         entries = {i: Entry.of(self.module, batch.variant(i), t) for i, t in result.traces.items()}
         out.runs = [(entry, campaign.record(entry)) for entry in entries.values()]
+        out.best = batch.values[result.best]
         best, closer = entries[result.best], distance_gain(distance, self.best_distance())
         gained = any(not self._own_goals.isdisjoint(novelty.goals) for _, novelty in out.runs)
         self._closer |= closer > _MIN_DISTANCE_GAIN or (gained and not objective.goal_path)

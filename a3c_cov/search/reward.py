@@ -44,9 +44,14 @@ def price(work_spent: float) -> float:
     return PRICE / (work_spent + HALF_VALUE_WORK)
 
 
+def worth(work_spent: float) -> float:
+    """Return what a unit of gain is worth, for a function that has had `work_spent`."""
+    return (work_spent + 2) / (work_spent + HALF_VALUE_WORK)
+
+
 def reward(gain: float, work: float, work_spent: float) -> float:
     """Return what a `raw_gain` is worth, less the price of the `work` that it took."""
-    return gain * (work_spent + 2) / (work_spent + HALF_VALUE_WORK) - work * price(work_spent)
+    return gain * worth(work_spent) - work * price(work_spent)
 
 
 def distance_gain(before: float, after: float) -> float:

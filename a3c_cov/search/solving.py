@@ -1,14 +1,17 @@
 """Decides when a stalled objective is handed to the solver, and for how long.
 
 While the search goes on, the solver gets a share of the work that brought no gain. Once nothing
-else is left, it goes on until it has stalled itself.
+else is left, it goes on until it has stalled itself. A policy that is a `SolverAdvisor` may give it
+an objective sooner.
 """
 
 import math
 import time
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from random import Random
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from a3c_cov.model.backend import Runner
 from a3c_cov.model.trace import Status
@@ -31,6 +34,30 @@ _PATIENCE_US, _MAX_PATIENCE_US = 1_500_000, 8_000_000
 _MIN_LEFT_S, _MIN_LEFT_TO_START_S = 0.5, 1.0
 #: It is given up for the file after this many errors in a row.
 _MAX_ERRORS = 4
+#: An advisor is asked each time that a function has had so many more batches without a gain.
+_ADVICE_BATCHES = 8
+#: The work that advised rounds may take, for each execution of a function's limit and at most.
+_ADVISED_PER_EXEC_US, _MAX_ADVISED_US = 8_000, 1_000_000
+
+
+class SolverRecord(NamedTuple):
+    """How the solver has fared at one objective, and in its file."""
+
+    rounds: int
+    is_hard: bool
+    #: Steps that gained, and advised rounds that did not.
+    file_gains: int
+    file_failures: int
+
+
+@runtime_checkable
+class SolverAdvisor(Protocol):
+    """A policy that judges when the solver is worth its cost."""
+
+    def solver_benefit(
+        self, campaign: Campaign, objective: Objective, record: SolverRecord
+    ) -> float:
+        """Return a round's expected gain, over that of searching on at the same cost."""
 
 
 @dataclass(slots=True)
@@ -44,7 +71,7 @@ class _Task:
 
 
 class SolverStage:
-    """The solving of one file, on one worker. No policy takes part in it."""
+    """The solving of one file, on one worker."""
 
     def __init__(
         self,
@@ -61,6 +88,10 @@ class SolverStage:
         self._stalled: dict[int, float] = {}
         self._credit = -_START_US if campaign.limits.by_clock else 0.0
         self._work_since_gain, self._errors_in_a_row = 0.0, 0
+        self._gains = self._failures = 0
+        #: By function: its executions when the advisor was last asked, and the work on its advice.
+        self._asked: Counter[int] = Counter()
+        self._advised: defaultdict[int, float] = defaultdict(float)
         #: What ended the attempts at an objective.
         self.errors: list[str] = []
 
@@ -87,6 +118,46 @@ class SolverStage:
             if not self._step(functions, last_round=None):
                 self._credit = 0.0
 
+    def consult(self, function: int, advisor: SolverAdvisor) -> None:
+        """After an episode of a function, give a round to each objective that is worth one."""
+        campaign, usage = self._campaign, self._campaign.usage
+        used, limit = usage.functions[function], campaign.limits.executions
+        waited = min(used.execs_since_gain, used.executions - self._asked[function])
+        if waited < _ADVICE_BATCHES * usage.min_batch(function):
+            return
+        self._asked[function] = used.executions
+        # By the clock, advice only spends the solver's share sooner, once it has been started.
+        allowance = min(_ADVISED_PER_EXEC_US * limit, _MAX_ADVISED_US) if limit else math.inf
+        if not limit and not (self._tasks and self._credit > -_START_US):
+            return
+        for objective in list(self._open([function])):
+            if self._advised[function] > allowance or not (usage.left(function) and self._may_go()):
+                return
+            if not objective.tries or _is_minor(objective) or objective.is_met(campaign.archive):
+                continue
+            if advisor.solver_benefit(campaign, objective, self.record(objective)) > 1:
+                credit = self._credit
+                self._advised[function] += self.take_round(objective)[1]
+                if not limit:
+                    return
+                self._credit = credit
+
+    def record(self, objective: Objective) -> SolverRecord:
+        """Return how the solver has fared so far."""
+        task = self._tasks.get(objective)
+        own = (task.attempts.round, task.attempts.is_hard) if task else (0, False)
+        return SolverRecord(*own, self._gains, self._failures)
+
+    def take_round(self, objective: Objective) -> tuple[bool, float]:
+        """Work at an objective until it gains or a round ends. Return which, and the work."""
+        task = self._task(objective)
+        attempts, before = task.attempts, (task.attempts.round, task.attempts.gains)
+        work = task.work
+        while (attempts.round, attempts.gains) == before and not task.is_over and self._may_go():
+            self._take_step(task)
+        self._failures += attempts.gains == before[1]
+        return attempts.gains > before[1], task.work - work
+
     def finish(self) -> None:
         """Take the steps that are left when the search has none, until one opens new objectives."""
         scheduler, functions = self._campaign.scheduler, self._campaign.functions
@@ -107,13 +178,20 @@ class SolverStage:
 
     def _step(self, functions: list[int], last_round: int | None) -> bool:
         """Take a step for the objective that has had the least work, if there is one."""
-        needed = _MIN_LEFT_S if self._tasks else _MIN_LEFT_TO_START_S
-        if self.has_failed or self._deadline() - time.monotonic() < needed:
+        if not self._may_go():
             return False
         tasks = (self._task(objective) for objective in self._open(functions))
         due = (t for t in tasks if not t.is_over and t.attempts.round < (last_round or math.inf))
         if (task := min(due, key=lambda each: each.work, default=None)) is None:
             return False
+        self._take_step(task)
+        return True
+
+    def _may_go(self) -> bool:
+        needed = _MIN_LEFT_S if self._tasks else _MIN_LEFT_TO_START_S
+        return not self.has_failed and self._deadline() - time.monotonic() >= needed
+
+    def _take_step(self, task: _Task) -> None:
         campaign, began = self._campaign, time.perf_counter()
         gains, work = task.attempts.gains, _START_US
         try:
@@ -126,24 +204,25 @@ class SolverStage:
         task.work += spent
         task.is_over |= task.is_minor and task.attempts.round > 0
         if task.attempts.gains > gains:
-            self._work_since_gain = 0.0
+            self._work_since_gain, self._gains = 0.0, self._gains + 1
         else:
             self._credit -= spent
             self._work_since_gain += work
             campaign.usage.seconds_since_gain += seconds
-        return True
 
     def _task(self, objective: Objective) -> _Task:
         if objective not in self._tasks:
             parts = self._campaign, self._runner, self._tools, self._mutator, self._deadline
             attempts = Attempts(objective, *parts)
-            is_minor = (
-                isinstance(objective, HazardObjective) or objective.kind is ObjectiveKind.FAULT_FREE
-            )
+            is_minor = _is_minor(objective)
             self._tasks[objective] = _Task(
                 attempts, attempts.steps(), is_minor, _START_US * is_minor
             )
         return self._tasks[objective]
+
+
+def _is_minor(objective: Objective) -> bool:
+    return isinstance(objective, HazardObjective) or objective.kind is ObjectiveKind.FAULT_FREE
 
 
 def _can_help(objective: Objective) -> bool:

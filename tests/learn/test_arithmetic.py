@@ -15,22 +15,22 @@ REWARDS, VALUES = [1.0, 0.0, 2.0], [0.5, 1.0, 1.5]
 
 
 @pytest.mark.parametrize(
-    ("finals", "expected"),
+    ("final", "traces", "expected"),
     [
         # With a discount of 0.5 the errors are 1, -0.25 and 0.5; each passes on a quarter.
-        ([None, None, 0.0], [1 - 0.125 / 4, -0.25 + 0.5 / 4, 0.5]),
+        (0.0, [0.5] * 3, [1 - 0.125 / 4, -0.25 + 0.5 / 4, 0.5]),
         # Cut short in a state worth 4, the last error is 2.5.
-        ([None, None, 4.0], [1 + 0.375 / 4, -0.25 + 2.5 / 4, 2.5]),
-        # Nothing flows back over the end of an episode.
-        ([0.0, None, 0.0], [0.5, -0.25 + 0.5 / 4, 0.5]),
+        (4.0, [0.5] * 3, [1 + 0.375 / 4, -0.25 + 2.5 / 4, 2.5]),
+        # Nothing flows back from a step that the policy did not sample.
+        (0.0, [0.5, 0.0, 0.5], [1, -0.25 + 0.5 / 4, 0.5]),
     ],
 )
-def test_advantages(finals, expected):
-    assert advantages(REWARDS, VALUES, finals, [0.5] * 3, 0.5).tolist() == expected
+def test_advantages(final, traces, expected):
+    assert advantages(REWARDS, VALUES, final, [0.5] * 3, traces).tolist() == expected
 
 
 def test_with_a_full_trace_the_targets_are_the_discounted_returns():
-    targets = advantages(REWARDS, VALUES, [None, None, 4.0], [0.5] * 3, 1.0) + VALUES
+    targets = advantages(REWARDS, VALUES, 4.0, [0.5] * 3, [1.0] * 3) + VALUES
     assert targets.tolist() == [1 + 2 / 4 + 4 / 8, 2 / 2 + 4 / 4, 2 + 4 / 2]
 
 
@@ -41,24 +41,30 @@ def test_a_masked_action_has_no_probability_and_adds_no_entropy():
     assert entropy.numpy() == approx([-0.75 * math.log(0.75) - 0.25 * math.log(0.25)])
 
 
-def test_the_gaussian_leaves_out_padding():
-    arrays = [[1.0, 0]], [[math.log(2), 5]], [[1.0, 0]], [[3.0, 9]]
-    log, entropy = losses.normal(*map(tf.constant, arrays))
-    assert log.numpy() == approx([-0.5 - math.log(2 * math.sqrt(math.tau))])
-    assert entropy.numpy() == approx([0.5 * math.log(math.tau * math.e * 4)])
+def test_the_gaussian_loss_is_the_density_nearby_and_linear_far_off():
+    loss = losses.gaussian_loss(1.0, math.log(2), tf.constant([3.0, 21.0, 41.0])).numpy()
+    assert loss[0] == approx(0.5 + math.log(2 * math.sqrt(math.tau)))
+    assert loss[2] - loss[1] == approx(20)
 
 
 def test_losses_and_where_their_gradients_go():
     first, second = tf.Variable([-1.0, -2.0, 7.0]), tf.Variable([3.0, -1.0, 9.0])
     real = tf.constant([1.0, 1.0, 0.0])
     with tf.GradientTape(persistent=True) as tape:
-        policy = losses.policy_loss(first, second, real)
+        policy = losses.policy_loss(first - tf.stop_gradient(first), second, real)
         value = losses.value_loss(first, second, real)
-    assert (float(policy), float(value)) == ((3 - 2) / 2, (16 + 1) / 4)
+    assert (float(policy), float(value)) == (-(3 - 1) / 2, (16 + 1) / 4)
     assert tape.gradient(policy, first).numpy().tolist() == [-1.5, 0.5, 0]
     assert tape.gradient(value, first).numpy().tolist() == [-2, -0.5, 0]
     assert tape.gradient(policy, second) is None
     assert tape.gradient(value, second) is None
+
+
+def test_a_replay_stops_pushing_a_probability_that_has_moved_far_enough():
+    log_ratio = tf.Variable([0.5, 0.5, -0.5, -0.5])
+    with tf.GradientTape() as tape:
+        loss = losses.policy_loss(log_ratio, tf.constant([1.0, -1, 1, -1]), tf.ones(4))
+    assert np.sign(tape.gradient(loss, log_ratio)).tolist() == [0, 1, -1, 0]
 
 
 def test_a_push_is_one_adam_step_and_leaves_pulled_weights_alone():
@@ -79,5 +85,3 @@ def test_offers_are_compared_only_with_those_run_in_the_same_step():
     for shifted in (scores, scores + 7):
         ranking = losses.ranking_loss(shifted, finds, run).numpy()
         assert ranking == approx(-math.log(0.75) / 2, abs=1e-5)
-        comparison = losses.comparison_loss(shifted, finds, run).numpy()
-        assert comparison == approx(-math.log(3) / 4, abs=1e-5)

@@ -26,7 +26,7 @@ def outputs(weights):
     memory = network.recur(ops, layers, config, codes.state, inputs(range(96)))
     heads = network.decide(ops, layers, codes, memory, np.tile(pair, (1, len(NAMES.operator), 1)))
     havoc = np.array(NAMES.operator) == "havoc"
-    candidate = np.hstack([inputs(NAMES.candidate), pair, havoc])
+    candidate = np.hstack([inputs(NAMES.candidate), pair, havoc, inputs(NAMES.choice)])
     others = [
         *(heads.value, heads.give_up, *heads.row[0]),
         *(heads.lengths[0] + layers["out/length"][havoc][0]),

@@ -7,10 +7,20 @@ from random import Random
 import numpy as np
 import pytest
 
+from a3c_cov.policy.actor import Actor
 from a3c_cov.policy.candidate_features import CANDIDATE_FEATURES, describe_candidates
-from a3c_cov.policy.candidates import CANDIDATES, Candidate, CandidateFilter, draw_candidates
+from a3c_cov.policy.candidates import (
+    CANDIDATES,
+    Candidate,
+    CandidateFilter,
+    draw_candidates,
+    executions_are_scarce,
+)
 from a3c_cov.policy.counterfactual import counterfactual_gains
+from a3c_cov.policy.embeddings import Embeddings
 from a3c_cov.policy.registry import policy_factory
+from a3c_cov.policy.rules import rule_scores
+from a3c_cov.policy.weights import Weights
 from a3c_cov.search.actions import Edit
 from a3c_cov.search.blocking_branch import BlockingBranch
 from a3c_cov.search.budget import SearchLimits
@@ -112,6 +122,31 @@ def test_counterfactual_runs_tell_candidates_apart_and_keep_nothing(episode):
     assert hit > nearer > farther == 0
     assert set(episode.campaign.archive.covered) == covered
     assert episode.campaign.usage.executions == 4
+
+
+def test_a_network_can_start_from_the_rules_without_reading_them(episode):
+    actor = Actor(Weights.fresh(Embeddings.load(), 1).following_rules())
+    actor.act(episode)
+    assert not actor.decision.pairs[..., -1].any()
+    assert np.allclose(actor.decision.heads.edits, rule_scores(actor.decision.seen), atol=1e-5)
+
+
+def test_nothing_is_ranked_once_coverage_is_full(episode):
+    assert executions_are_scarce(episode)
+    episode.step(candidate(episode, "b", 4711).edit())
+    episode.campaign.scheduler.done()
+    assert not executions_are_scarce(episode)
+
+
+@pytest.mark.parametrize(("gaussian", "inside"), [(None, 7), (lambda slot: (4.2, 0.01), 4711)])
+def test_the_gaussian_operator_stays_near_its_mean_and_can_hit_the_target(
+    episode, gaussian, inside
+):
+    episode.steer(None, gaussian)
+    slot = next(slot for slot in episode.state.slots if slot.name == "b")
+    values = list(episode.mutator.values(episode.state, slot, Operator.GAUSSIAN))
+    assert inside in values
+    assert 0.8 < np.median(values) / inside < 1.25
 
 
 def test_no_call_is_dropped_that_a_later_one_needs(task_of):

@@ -27,13 +27,6 @@ def test_a_file_holds_the_design_and_the_embeddings_too(saved):
     assert np.array_equal(loaded.vector, weights.vector)
 
 
-def test_growing_a_head_for_offers_keeps_the_other_layers():
-    small = Weights.fresh(Embeddings.load(), 3, NetworkConfig(offers=False)).following_rules()
-    grown = small.with_offers(4).layers()
-    assert grown["offer"].any()
-    assert all(np.array_equal(layer, grown[name]) for name, layer in small.layers().items())
-
-
 def test_the_shipped_weights_are_small_and_go_with_the_shipped_embeddings():
     assert Weights.load().embeddings.digest == Embeddings.load().digest
     assert SHIPPED_WEIGHTS.stat().st_size < 2_000_000

@@ -77,6 +77,7 @@ CASES = {
     "LINE_SEARCH": Case(
         "ab", "a + b == 1000 and a * 3 - b == 90200", (400, 600), 60, helper=Operator.JOINT
     ),
+    "GAUSSIAN": Case("a", "a // 10000000 == 9 and a % 3 == 1", (5 * 10**7,), 200),
 }
 #: The C back end reports no regular expressions.
 PYTHON_ONLY = {"PATTERN"}

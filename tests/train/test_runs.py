@@ -1,8 +1,10 @@
 """`train` from end to end."""
 
 import contextlib
+import json
 import re
 import signal
+import sqlite3
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +41,10 @@ def test_the_continuous_head_logs_every_tag_and_can_be_replayed(shop, capsys):
     assert shop.scalars(0).keys() | shop.scalars(1).keys() == A3C_TAGS
     assert Weights.load(shop.folder / "logs/weights.npz").actions == "continuous"
     assert replay.main([str(shop.folder / "logs")]) == 0
-    assert re.search(r"policy +drew .* from .* for the test", capsys.readouterr().out)
+    assert "policy" in capsys.readouterr().out
+    with contextlib.closing(sqlite3.connect(shop.folder / "logs/run.sqlite")) as record:
+        options = [json.loads(text) for (text,) in record.execute("SELECT policy FROM steps")]
+    assert any(option.get("deviation") for each in options for option in each)
 
 
 def test_the_config_makes_the_same_run_again(trained):

@@ -36,7 +36,7 @@ class Table(NamedTuple):
 
     def rows(self, chosen: Array) -> "Table":
         """Return some of the examples."""
-        return Table(*(column[chosen] for column in self))
+        return Table._make(column[chosen] for column in self)
 
 
 def tabulate(modules: Sequence[ModuleExamples], embeddings: Embeddings) -> Table:

@@ -102,9 +102,11 @@ class _LoadedWorker:
             config.worker, lambda b: self._result.batches.extend(b), config.recording
         )
         self._logger = MetricsLogger(scalars, self._totals, recorder)
-        self._worker = Worker(self, Gradients(self._weights, plan.settings), plan.settings)
-        policy = LoggedPolicy(self._worker.actor, self._logger)
         rng = plan.rng(config.worker, config.steps)
+        # A call brings back one gradient, so there are no replays.
+        settings = dataclasses.replace(plan.worker_settings, replays=0)
+        self._worker = Worker(self, Gradients(self._weights, settings), settings, rng)
+        policy = LoggedPolicy(self._worker.actor, self._logger)
         schedule = Schedule(tasks, policy, rng, lambda: math.inf, scalars.add_coverage)
         self._turns = self.cleanup.enter_context(contextlib.closing(plan.turns(schedule, 0)))
 
@@ -135,8 +137,8 @@ class _LoadedWorker:
             yield task_step.task
             if self._result.gradient is not None or time.monotonic() > ends:
                 return
-        self._logger.add_losses(self._worker.update())
-        self._result.last = True
+        self._logger.add_losses(losses := self._worker.finish())
+        self._result.last = losses is None
 
     def _add_new_tests(self, task: Task) -> None:
         (old, before), (entries, spent) = self._sent[task], _state(task)

@@ -25,6 +25,7 @@ from a3c_cov.search.callgraph import CallGraph
 from a3c_cov.search.dictionary import ValuePool
 from a3c_cov.search.generation import numbers, options, strings
 from a3c_cov.search.generation.sampler import LiteralSampler
+from a3c_cov.search.generation.steering import CallRole, Steering
 from a3c_cov.search.rng import choice, randbelow, weighted_index
 from a3c_cov.search.slots import WRAPPERS
 
@@ -61,6 +62,8 @@ class ValueGenerator:
         self.prior: options.ValuePrior | None = None
         #: The function whose call is being drawn, and the innermost field that holds the value.
         self.function, self.field = 0, ""
+        #: A policy that chooses the calls too.
+        self.steering: Steering | None = None
         self._functions = dictionary.module.functions
         # The calls before the value being drawn. They grow only while a whole call is drawn.
         self._calls: list[Call] = []
@@ -95,8 +98,14 @@ class ValueGenerator:
         test: Test = ()
         if self._functions[function].stateful and self.graph.stateful:
             while self.rng.random() < 0.35 and len(test) < 6:
-                test = self.extended(test, choice(self.rng, self.graph.stateful))
+                test = self.extended(test, self.set_up_call(self.graph.stateful))
         return self.extended(test, function)
+
+    def set_up_call(self, functions: list[int]) -> int:
+        """Choose one of some functions that may change what a later call does."""
+        if self.steering:
+            return self.steering.choose_call(CallRole.SET_UP, lambda: choice(self.rng, functions))
+        return choice(self.rng, functions)
 
     def alive(self, kind: str) -> int:
         """Return how many of the earlier calls leave an object of `kind`."""
@@ -232,12 +241,20 @@ class ValueGenerator:
         if known and not minimal and len(self._calls) < 8 and rng.random() < 0.5:
             self._calls += choice(rng, known.items)
         elif producers := graph.producers.get(kind):
-            # The simpler of two, since constructors work more often than derived results do.
-            drawn = producers if minimal else [choice(rng, producers), choice(rng, producers)]
-            self._add_call(min(drawn, key=self._call_depth), depth)
+            self._add_call(self._producer(producers, minimal), depth)
         users = graph.users.get(kind)
         while users and depth < 6 and len(self._calls) < 8 and rng.random() < 0.25:
-            self._add_call(choice(rng, users), depth + 2)
+            self._add_call(self.set_up_call(users), depth + 2)
+
+    def _producer(self, producers: list[int], minimal: bool) -> int:
+        def draw() -> int:
+            # The simpler of two, since constructors work more often than derived results do.
+            drawn = [choice(self.rng, producers), choice(self.rng, producers)]
+            return min(drawn, key=self._call_depth)
+
+        if minimal:
+            return min(producers, key=self._call_depth)
+        return self.steering.choose_call(CallRole.PRODUCER, draw) if self.steering else draw()
 
     def _call_depth(self, function: int) -> float:
         signature = self._functions[function].signature

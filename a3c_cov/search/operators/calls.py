@@ -37,9 +37,9 @@ def add_call(context: Context, slot: InputNode) -> Values:
             yield generator.extended(test, context.entry_point())
             continue
         place = len(test) - 1 if roll < 0.8 else randbelow(rng, len(test))
-        head = generator.extended(test[:place], choice(rng, functions))
+        head = generator.extended(test[:place], generator.set_up_call(functions))
         if rng.random() < 0.25:
-            function = choice(rng, (tested_function(head), choice(rng, functions)))
+            function = choice(rng, (tested_function(head), generator.set_up_call(functions)))
             head = generator.extended(head, function)
         if rng.random() < 0.5:
             head = (*head[:-1], share_arguments(generator.graph, head[-1], test[-1]))

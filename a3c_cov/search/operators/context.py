@@ -24,6 +24,8 @@ class SearchState:
     memories: Memories = field(default_factory=dict)
     #: Another test that reached the same site, and its gap there.
     previous: tuple[Test, int | float] | None = None
+    #: The mean and deviation that the policy gives a numeric slot: see `operators.gaussian`.
+    gaussian: Callable[[InputNode], tuple[float, float]] | None = None
 
     def memory(self, slot: InputNode) -> SlotMemory:
         """Return what mutating `slot` has done."""

@@ -1,21 +1,19 @@
 """Continuous actions: one number for each slot.
 
-A numeric slot takes the value whose signed logarithm is `SCALE` times its number. Its sign sets
+A numeric slot takes the value at that point of the scale in `gaussian`. Its sign sets
 a flag, and its size picks an option. Any other slot is drawn anew if its number is above `REDRAW`.
 """
 
-import math
 from collections.abc import Sequence
 
 from a3c_cov.model.types import Bool, Choice
 from a3c_cov.model.values import Path, Test, replaced
-from a3c_cov.search.generation.numbers import fit_number
 from a3c_cov.search.operators.context import SearchState
+from a3c_cov.search.operators.gaussian import from_scale
 from a3c_cov.search.operators.mutator import InputMutator
 from a3c_cov.search.operators.table import Operator
 from a3c_cov.search.slots import SlotKind
 
-SCALE = 2.0
 REDRAW = 0.5
 
 
@@ -30,8 +28,7 @@ def decode_test(mutator: InputMutator, state: SearchState, numbers: Sequence[flo
         if any(slot.path[: len(path)] == path for path in redrawn):
             continue
         if slot.kind in (SlotKind.INT, SlotKind.FLOAT):
-            size = math.expm1(min(abs(number) * SCALE, 700))
-            value = fit_number(slot.type, math.copysign(size, number))
+            value = from_scale(slot.type, number)
         elif isinstance(slot.type, Bool):
             value = bool(number > 0)
         elif isinstance(slot.type, Choice):

@@ -16,6 +16,7 @@ from a3c_cov.search.operators import (
     calls,
     containers,
     floats,
+    gaussian,
     general,
     integers,
     joint,
@@ -178,6 +179,7 @@ class Operator(IntEnum):
         needs=lambda state, _: state.blocker.gap is not None and state.previous,
         stored_name="line",
     )
+    GAUSSIAN = OperatorRow(_numbers(gaussian.gaussian, gaussian.gaussian))
 
 
 #: The table by kind of slot.

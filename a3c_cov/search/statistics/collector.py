@@ -4,10 +4,12 @@ import marshal
 import threading
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from a3c_cov.model.trace import Trace
 from a3c_cov.model.values import Test
 from a3c_cov.search.archive import Entry
 from a3c_cov.search.dictionary import ValuePool
@@ -49,6 +51,17 @@ class SlotHistory:
     succeeded: int = 0
 
 
+class LastStep(NamedTuple):
+    """How the latest batch for a function ended."""
+
+    operator: Operator
+    #: Of its best run.
+    trace: Trace
+    succeeded: bool
+    #: The batch before it ended in the same error.
+    repeated: bool
+
+
 class SearchStatistics:
     """All the statistics of one file. The dictionaries are keyed by function."""
 
@@ -56,6 +69,7 @@ class SearchStatistics:
         self.file_operators = OperatorStats()
         self.operators = {function: OperatorStats() for function in functions}
         self.slots: dict[int, dict[Hashable, SlotHistory]] = {f: {} for f in functions}
+        self.last_steps: dict[int, LastStep] = {}
         self._dictionary = dictionary
         self._traits: dict[int, FunctionStats] = {}
         self._module_traits = ModuleStats()
@@ -96,6 +110,9 @@ class SearchStatistics:
         with self._lock:
             self.file_operators.add(slot.kind, operator, succeeded)
             self.operators[function].add(slot.kind, operator, succeeded)
+            last, trace = self.last_steps.get(function), best.trace
+            repeated = bool(last and trace.status and _error(last.trace) == _error(trace))
+            self.last_steps[function] = LastStep(operator, trace, succeeded, repeated)
             history = self.slots[function].setdefault(slot.label, SlotHistory())
             history.batches += 1
             history.succeeded += succeeded
@@ -128,6 +145,10 @@ class SeenTests:
     def discard(self, tests: Iterable[Test]) -> None:
         """Forget tests that were not run after all."""
         self._hashes.difference_update(map(_hash, tests))
+
+
+def _error(trace: Trace) -> tuple[object, ...]:
+    return trace.status, trace.cause, trace.failure and trace.failure.depth
 
 
 def _hash(test: Test) -> int:

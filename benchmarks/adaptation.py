@@ -1,0 +1,81 @@
+"""Train on half of a project's files, as `train` does, and score the policy on the others."""
+
+import contextlib
+import functools
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from a3c_cov.learn.checkpoint import Checkpoint
+from a3c_cov.learn.trainer import TrainingPlan
+from a3c_cov.policy.actor import Actor
+from a3c_cov.policy.weights import Weights
+from benchmarks import markdown, product
+from benchmarks.baselines import interval
+from benchmarks.command import (
+    Measurement,
+    measure_missing,
+    measuring_parser,
+    plain_errors,
+    positive,
+)
+from benchmarks.results import Results
+from training import sets, validate
+
+SECTION = "adaptation"
+#: Those of the validation set with the most files.
+PROJECTS = ("isodate", "misaka", "pyswisseph")
+EXECUTIONS, TRIALS = 25, 12
+
+
+def _take(project: str, work: Path, seconds: int, scratch: Path) -> dict[str, Any]:
+    from a3c_cov.learn.a3c import A3c  # which imports TensorFlow
+
+    entries = [each for each in sets.entries(work, "validation") if f"/{project}-" in each["path"]]
+    with contextlib.ExitStack() as cleanup:
+        tasks = [task for task in map(sets.load, entries) if task]
+        for task in tasks:
+            cleanup.callback(task.subject.close)
+        before = Weights.load()
+        run = A3c(tasks[::2], Checkpoint(before), TrainingPlan(scratch, seed=1))
+        end = time.monotonic() + seconds
+        run.run(lambda: end, lambda: None)
+        policies = [functools.partial(Actor, each) for each in (before, run.network.pull())]
+        trials = [validate.scores(tasks[1::2], policies, [t], [EXECUTIONS]) for t in range(TRIALS)]
+    shipped, trained = np.mean(trials, axis=(2, 3)).T.tolist()
+    return {"seconds": seconds, "shipped": shipped, "trained": trained}
+
+
+def report(results: Results) -> str:
+    """Return each project's coverage before and after, and the gain with an interval over seeds."""
+    rows = []
+    for project, run in results.sections.get(SECTION, {}).items():
+        gains = np.subtract(run["trained"], run["shipped"])
+        gain = "{:+.1f} ({:+.1f} to {:+.1f})".format(gains.mean(), *interval(gains.tolist()))
+        means = [float(np.mean(run[name])) for name in ("shipped", "trained")]
+        rows.append([project, f"{run['seconds']} s", *means, gain])
+    head = ["Project", "Training", "`shipped`", "Trained", "Gain"]
+    return markdown.table(head, rows) if rows else markdown.NOTHING
+
+
+def main() -> None:
+    """Run the command."""
+    parser = measuring_parser(__doc__, jobs=False)
+    add = parser.add_argument
+    add("--work", type=Path, default=sets.WORK, metavar="DIR", help="for the projects")
+    add("--time", type=positive, default=300, metavar="S", help="of each training (300)")
+    options = parser.parse_args()
+    sets.isolate(options.work)
+    version = f"{product.version()} {options.time} s"
+    due = [
+        Measurement(name, version, functools.partial(_take, name, options.work, options.time))
+        for name in PROJECTS
+    ]
+    print(report(measure_missing(SECTION, due, options)))
+
+
+if __name__ == "__main__":
+    with plain_errors():
+        main()
