@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .mcdc import Vector
 from .program import Goal
-from .types import Operand, Type, Value
+from .types import Operand, Value
 from .values import Path, Test, replaced
 
 
@@ -178,43 +178,26 @@ class BatchResult:
     steps: int = 0
 
 
-#: The most leaves in a `FuzzRequest`, and the most bytes that they hold to begin with.
-MAX_LEAVES, MAX_LEAF_BYTES = 64, 8192
-
-
-class Leaf(NamedTuple):
-    """A node of a test: an `Int` with both bounds, a `Float`, `Bool`, `Choice` or `Bytes`."""
-
-    path: Path
-    type: Type
-    value: Value
-
-
 @dataclass
 class FuzzRequest:
-    """Variants that the child makes itself, by random changes that keep each leaf within its type.
+    """Variants that the child makes itself, by random changes that keep each node within its type.
 
-    It starts from `base`, and goes on from the runs that were novel or did best on `goal_path`.
+    It starts from `base`, and goes on from the runs that do best on `goal_path`. With no `base`,
+    it starts from the novel runs of all earlier batches and requests.
     """
 
     base: Test
-    #: At least one, in the order of their paths.
-    leaves: Sequence[Leaf]
-    #: The most runs. It stops early as a batch does, and after about 0.1 s.
+    #: The most runs and seconds. It also stops early as a batch does.
     count: int
+    seconds: float
     seed: int
     #: Literals to put in. Words are Latin-1.
     numbers: tuple[int | float, ...] = ()
     words: tuple[str, ...] = ()
+    #: Those whose calls may be added to a test.
+    functions: tuple[int, ...] = ()
     goal_path: tuple[Goal, ...] = ()
     hunting: bool = False
-
-    def variant(self, values: Sequence[Value]) -> Test:
-        """Return the test with these values for its leaves."""
-        test = self.base
-        for leaf, value in zip(self.leaves, values):
-            test = replaced(test, leaf.path, value)
-        return test
 
 
 class FuzzResult(NamedTuple):

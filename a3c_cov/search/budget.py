@@ -56,6 +56,27 @@ class FunctionUsage:
         return self.executions + self.fuzz_executions
 
 
+@dataclass(slots=True)
+class RecentGains:
+    """What one kind of work has lately gained, and the seconds that it is owed."""
+
+    #: Gains count half after this many seconds of the same work.
+    half_life: float
+    gain: float = 1.0
+    seconds: float = 0.01
+    credit: float = 0.0
+
+    def add(self, gain: float, seconds: float) -> None:
+        """Count a stretch of the work."""
+        kept = 0.5 ** (seconds / self.half_life)
+        self.gain, self.seconds = kept * self.gain + gain, kept * self.seconds + seconds
+
+    @property
+    def rate(self) -> float:
+        """The gain per second."""
+        return (self.gain + 0.1) / self.seconds
+
+
 class SearchUsage:
     """Counts executions and work against the limits."""
 

@@ -125,6 +125,7 @@ def search(
                 repairs.follow(step.episode.objective.function)
                 if fuzzing and edited:
                     fuzzing.follow(step.episode, deadline())
+                    fuzzing.explore(deadline)
                 edited = False
                 if proving:
                     proving.follow(step.episode.objective.function, deadline())

@@ -1,24 +1,31 @@
-"""Hands a stagnating function to the fuzzer inside the child, where the back end has one.
+"""Gives the fuzzer inside the child its share of the time, where the back end has one.
 
-An operator takes microseconds to make a value here, and compiled code runs in less.
+An operator takes microseconds to make a value here, and compiled code runs in less. The fuzzer
+explores the whole file for as long as its gains merit, and takes over where an episode has stalled.
 """
 
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
 
 from a3c_cov.model.backend import InProcessFuzzer
-from a3c_cov.model.trace import MAX_LEAF_BYTES, MAX_LEAVES, FuzzRequest, Leaf, Severity
-from a3c_cov.model.types import Bool, Bytes, Choice, Float, Int, Type, Value
-from a3c_cov.model.values import Path, Test, children
+from a3c_cov.model.trace import FuzzRequest, Severity
+from a3c_cov.model.types import Bool, Choice, Int, Record, Type
+from a3c_cov.model.values import Test
 from a3c_cov.search.archive import Entry
+from a3c_cov.search.budget import RecentGains
 from a3c_cov.search.campaign import Campaign
+from a3c_cov.search.dictionary import Literals
 from a3c_cov.search.episode import Episode
 
-#: Fuzzing starts once a function has been searched for this long without a gain.
+#: The least and the most seconds of exploring for each second of other work.
+_MIN_SHARE, _EARLY_SHARE, _MAX_SHARE = 0.25, 1.5, 4.0
+#: Gains count half after this many seconds of the same work.
+_HALF_LIFE_S = 0.1
+#: An episode's test is fuzzed once its function has been searched for this long without a gain.
 _FUZZ_AFTER_S = 0.03
 #: From then on, the seconds of fuzzing for each second of other work.
 _FUZZ_SHARE = 0.5
@@ -27,7 +34,7 @@ _FUZZ_SHARE = 0.5
 _STALLED_SHARE, _FILE_STALLED_S, _QUICK_RUN_S = 5.0, 0.5, 3e-6
 #: The bounds of one request.
 _MIN_REQUEST_S, _MAX_REQUEST_S, _MAX_RUNS = 0.003, 0.03, 1 << 16
-_HUNT_REQUEST_S = 0.005
+_HUNT_REQUEST_S, _MIN_EXPLORING_S = 0.005, 0.008
 #: With fewer possible variants, fuzzing would only repeat what operators have tried.
 _FEWEST_VARIANTS = 4096
 
@@ -47,6 +54,38 @@ class FuzzStage:
     def __init__(self, campaign: Campaign, runner: InProcessFuzzer, rng: Random) -> None:
         self._campaign, self._runner, self._rng = campaign, runner, rng
         self._accounts: dict[int, _Account] = defaultdict(_Account)
+        graph, functions = campaign.graph, campaign.module.functions
+        related = {*graph.stateful}.union(*graph.users.values(), *graph.producers.values())
+        #: The functions whose calls may bear on one another.
+        self._related = tuple(each for each in sorted(related) if not functions[each].private)
+        self._goals = sum(len(campaign.module.goals[each]) for each in campaign.functions)
+        self._own, self._others = RecentGains(_HALF_LIFE_S), RecentGains(_HALF_LIFE_S)
+        self._covered, self._resumed = len(campaign.archive.covered), time.monotonic()
+
+    def explore(self, deadline: Callable[[], float]) -> None:
+        """Fuzz the whole file, for longer if that has lately gained more than other work has."""
+        campaign, own, literals = self._campaign, self._own, self._campaign.dictionary.shared
+        seconds = self._charge(self._others)
+        # A function's first episode gains most, and gives the fuzzer a test of it to start from.
+        is_early = any(not used.executions for used in campaign.usage.functions.values())
+        most = _EARLY_SHARE if is_early and self._others.seconds < _HALF_LIFE_S else _MAX_SHARE
+        own.credit += seconds * min(most, max(_MIN_SHARE, own.rate / self._others.rate))
+        own.credit = min(own.credit, 4 * _MAX_REQUEST_S)
+        while (seconds := min(own.credit, deadline() - time.monotonic())) >= _MIN_EXPLORING_S:
+            if len(campaign.archive.covered) >= self._goals:
+                break
+            request = self._request((), min(seconds, _MAX_REQUEST_S), literals)
+            executed = self._run(request)
+            spent = self._charge(own)
+            campaign.usage.charge_sequences(executed, spent)
+            own.credit -= max(spent, _MIN_EXPLORING_S)
+
+    def _charge(self, work: RecentGains) -> float:
+        """Give `work` the goals and the seconds since the last call, and return the seconds."""
+        covered, now = len(self._campaign.archive.covered), time.monotonic()
+        work.add(covered - self._covered, seconds := now - self._resumed)
+        self._covered, self._resumed = covered, now
+        return seconds
 
     def follow(self, episode: Episode, deadline: float) -> None:
         """Fuzz the test that an episode ended at, if its function is due for that."""
@@ -75,55 +114,41 @@ class FuzzStage:
         campaign, function, base = self._campaign, episode.objective.function, episode.base
         if base is None or base.severity == Severity.FAULT:
             return
-        account, began = self._accounts[function], time.perf_counter()
-        leaves = choose_leaves(campaign.module.test_type, base.test, self._rng)
-        if math.prod(_variety(leaf.type) for leaf in leaves) < _FEWEST_VARIANTS:
+        if all(
+            _variety(campaign.module.functions[each].signature) < _FEWEST_VARIANTS
+            for each, _ in base.test
+        ):
             return
-        literals = campaign.dictionary.local(function)
-        numbers, words = tuple(literals.numbers.items), tuple(literals.words.items)
-        count = min(2 + int(seconds / account.seconds_per_exec), _MAX_RUNS)
-        goal_path = () if base.trace.covered.issuperset(episode.goal_path) else episode.goal_path
-        seed = self._rng.getrandbits(64)
-        request = FuzzRequest(base.test, leaves, count, seed, numbers, words, goal_path, hunting)
-        executed, runs = self._runner.fuzz(request)
+        account, began = self._accounts[function], time.perf_counter()
+        request = self._request(base.test, seconds, campaign.dictionary.local(function))
+        request.hunting = hunting
+        if not base.trace.covered.issuperset(episode.goal_path):
+            request.goal_path = episode.goal_path
+        executed = self._run(request)
         spent = time.perf_counter() - began
         # One cheap request says little about the next, which may start from a slower test.
         account.seconds_per_exec = max(spent / max(executed, 1), account.seconds_per_exec / 4)
         campaign.usage.charge_fuzzing(function, executed, spent)
         campaign.scheduler.requeue(function)
+
+    def _request(self, base: Test, seconds: float, literals: Literals) -> FuzzRequest:
+        numbers, words = tuple(literals.numbers.items), tuple(literals.words.items)
+        seed = self._rng.getrandbits(64)
+        return FuzzRequest(base, _MAX_RUNS, seconds, seed, numbers, words, self._related)
+
+    def _run(self, request: FuzzRequest) -> int:
+        executed, runs = self._runner.fuzz(request)
         for test, trace in runs:
-            campaign.record(Entry.of(campaign.module, test, trace))
+            self._campaign.record(Entry.of(self._campaign.module, test, trace))
+        return executed
 
 
-def choose_leaves(kind: Type, test: Test, rng: Random) -> list[Leaf]:
-    """Return as many of a test's leaves as a request may have, often of the last call alone."""
-    leaves = list(_leaves(kind, test, ()))
-    if rng.random() < 0.5:
-        leaves = [leaf for leaf in leaves if leaf.path[0] == len(test) - 1] or leaves
-    rng.shuffle(leaves)
-    leaves.sort(key=lambda leaf: not isinstance(leaf.type, Bytes))
-    chosen, room = [], MAX_LEAF_BYTES
-    for leaf in leaves[:MAX_LEAVES]:
-        size = len(leaf.value) if isinstance(leaf.type, Bytes) else 0
-        if size <= room:
-            chosen.append(leaf)
-            room -= size
-    return sorted(chosen, key=lambda leaf: leaf.path)
-
-
-def _leaves(kind: Type, value: Value, path: Path) -> Iterator[Leaf]:
-    if _variety(kind) > 1:
-        yield Leaf(path, kind, value)
-    for index, part in children(kind, value):
-        yield from _leaves(part, value[index], (*path, index))
-
-
-def _variety(kind: Type) -> int:
-    """Return how many values a request can give a leaf, or enough. It is 1 for any other node."""
+def _variety(kind: Type | None) -> int:
+    """Return how many values a type has, or enough."""
     if isinstance(kind, Int) and kind.low is not None and kind.high is not None:
         return kind.high - kind.low + 1
     if isinstance(kind, Choice):
         return len(kind.options)
-    if isinstance(kind, Bytes):
-        return 1 << 8 * min(kind.max_len, 2)
-    return 2 if isinstance(kind, Bool) else _FEWEST_VARIANTS if isinstance(kind, Float) else 1
+    if isinstance(kind, Record):
+        return math.prod(_variety(part.type) for part in kind.fields)
+    return 2 if isinstance(kind, Bool) else _FEWEST_VARIANTS

@@ -9,7 +9,6 @@ sequence's last call fail in turn.
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from random import Random
 
 from a3c_cov.model.backend import Runner
@@ -18,6 +17,7 @@ from a3c_cov.model.types import Int, Union
 from a3c_cov.model.values import MAX_CALLS, Path, Test, value_at
 from a3c_cov.search.actions import StepOutcome
 from a3c_cov.search.archive import Entry, Novelty
+from a3c_cov.search.budget import RecentGains
 from a3c_cov.search.campaign import Campaign
 from a3c_cov.search.generation.typical import TypicalGenerator
 from a3c_cov.search.rng import choice, randbelow
@@ -28,29 +28,12 @@ _VARIANTS = 12
 _MAX_KEPT = 512
 #: The episodes have the file to themselves for this many seconds.
 _EPISODES_FIRST_S = 0.75
-#: The least and the most seconds that growing, or failing, gets for each second of episodes.
+#: The least and the most seconds that growing, or failing, gets for each second of other work.
 _MIN_SHARE, _MAX_SHARE = 0.03, 3.0
 #: Gains count half after this many seconds of the same work.
 _HALF_LIFE_S = 1.5
 #: What a goal is worth that had only been covered with an object filled in by hand.
 _CLEANED_GAIN = 0.3
-
-
-@dataclass(slots=True)
-class _Yield:
-    """The recent gains of one kind of work, and the seconds that it is owed."""
-
-    gain: float = 1.0
-    seconds: float = 0.01
-    credit: float = 0.0
-
-    def add(self, gain: float, seconds: float) -> None:
-        kept = 0.5 ** (seconds / _HALF_LIFE_S)
-        self.gain, self.seconds = kept * self.gain + gain, kept * self.seconds + seconds
-
-    @property
-    def rate(self) -> float:
-        return (self.gain + 0.1) / self.seconds
 
 
 class SequenceStage:
@@ -64,21 +47,21 @@ class SequenceStage:
         self._others: list[Entry] = []
         #: A sequence, the path of a choice of failures in it, and the one to try at each place.
         self._failures: list[tuple[Entry, Path, int, Int]] = []
-        self._episodes, self._growing, self._failing = _Yield(), _Yield(), _Yield()
-        self._episode_gain, self._resumed = 0.0, time.monotonic()
+        self._episodes, self._growing, self._failing = (RecentGains(_HALF_LIFE_S) for _ in range(3))
+        self._covered, self._resumed = len(campaign.archive.covered), time.monotonic()
         self._starts = self._resumed + _EPISODES_FIRST_S
 
     def follow(self, step: StepOutcome, deadline: Callable[[], float]) -> None:
         """Take in a step. At the end of an episode, work for as long as recent gains merit."""
         if not self._users:
             return
-        self._episode_gain += self._keep(step.runs)
+        self._keep(step.runs)
         if step.ended:
-            seconds = time.monotonic() - self._resumed
-            self._episodes.add(self._episode_gain, seconds)
+            seconds, covered = time.monotonic() - self._resumed, self._campaign.archive.covered
+            self._episodes.add(len(covered) - self._covered, seconds)
             if self._resumed > self._starts:
                 self._take_share(seconds, deadline)
-            self._episode_gain, self._resumed = 0.0, time.monotonic()
+            self._covered, self._resumed = len(covered), time.monotonic()
 
     def _take_share(self, seconds: float, deadline: Callable[[], float]) -> None:
         for own, work in (self._growing, self.grow), (self._failing, self.fail):

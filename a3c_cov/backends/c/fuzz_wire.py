@@ -1,60 +1,83 @@
-"""Encode a fuzz request's leaves, and decode the child's variants. `havoc.c` is the other end."""
+"""Encode a fuzz request, and decode the child's tests. `fuzz.c` and `trees.c` are the other end."""
 
-import struct
+import marshal
 
-from a3c_cov.backends.c.protocol import LeafKind
-from a3c_cov.model.trace import FuzzRequest, Leaf
-from a3c_cov.model.types import Bool, Bytes, Choice, Float, Int, Type, Value
+from a3c_cov.backends.c.protocol import NodeKind
+from a3c_cov.model.trace import FuzzRequest
+from a3c_cov.model.types import (
+    Bool,
+    Bytes,
+    Choice,
+    Float,
+    Int,
+    Record,
+    Seq,
+    Type,
+    Union,
+    Value,
+)
 from a3c_cov.model.values import Test
 
-_LENGTH, _REAL = struct.Struct("=I"), struct.Struct("=d")
+#: A union's weights are sent as whole numbers, in these units.
+_WEIGHT_UNIT = 1e-3
+#: How many of the most recent objects of a kind a mutated `Ref` chooses from.
+_RECENT_OBJECTS = 3
 
 
-def request(fuzz: FuzzRequest) -> Value:
-    """Return what the child is sent."""
-    leaves = []
-    for leaf in fuzz.leaves:
-        kind, low, high = _limits(leaf.type)
-        leaves.append((leaf.path, int(kind), low < 0, low, high - low))
+def request(fuzz: FuzzRequest, types: Value) -> Value:
+    """Return what the child is sent. `types` may be empty if it has been sent them before."""
     words = tuple(word.encode("latin-1", "replace") for word in fuzz.words)
-    leaf_data = b"".join(_LENGTH.pack(len(data)) + data for data in map(_encoded, fuzz.leaves))
-    plan = fuzz.base, tuple(leaves), fuzz.numbers, words, fuzz.seed
-    return int(fuzz.hunting), fuzz.goal_path, *plan, fuzz.count, leaf_data
+    plan = fuzz.numbers, words, fuzz.functions, fuzz.seed
+    limits = fuzz.count, int(fuzz.seconds * 1e6)
+    return int(fuzz.hunting), fuzz.goal_path, types, *plan, *limits, fuzz.base
 
 
-def variant(fuzz: FuzzRequest, leaf_data: bytes) -> Test:
-    """Return the test that the child made."""
-    values, at = [], 0
-    for leaf in fuzz.leaves:
-        start = at + _LENGTH.size
-        at = start + _LENGTH.unpack_from(leaf_data, at)[0]
-        values.append(_value(leaf.type, leaf_data[start:at]))
-    return fuzz.variant(values)
+def decoded(data: bytes) -> Test:
+    """Return a test that the child made, or no calls if the target has written over it."""
+    try:
+        test = marshal.loads(data)
+    except (EOFError, ValueError, TypeError):
+        return ()
+    return test if isinstance(test, tuple) else ()
 
 
-def _limits(kind: Type) -> tuple[LeafKind, int, int]:
+def type_table(root: Type) -> Value:
+    """Return a row for each type, the root's first."""
+    types, numbers, rows = [root], {root: 0}, []
+    for kind in types:
+        parts = []
+        for part, weight in _parts(kind):
+            if part not in numbers:
+                numbers[part] = len(types)
+                types.append(part)
+            parts += [numbers[part], round(weight / _WEIGHT_UNIT)]
+        node, low, high = _limits(kind)
+        rows.append((int(node), low < 0, low, high - low, tuple(parts), tuple(kind.samples)))
+    return tuple(rows)
+
+
+def _parts(kind: Type) -> list[tuple[Type, float]]:
+    if isinstance(kind, Union):
+        return list(zip(kind.members, kind.weights or [1.0] * len(kind.members), strict=True))
+    if isinstance(kind, Record):
+        return [(part.type, 0.0) for part in kind.fields]
+    return [(kind.item, 0.0)] if isinstance(kind, Seq) else []
+
+
+def _limits(kind: Type) -> tuple[NodeKind, int, int]:
     if isinstance(kind, Float):
-        return LeafKind.SINGLE if kind.bits == 32 else LeafKind.REAL_NUMBER, 0, 0
+        return NodeKind.SINGLE if kind.bits == 32 else NodeKind.REAL_NUMBER, 0, 0
     if isinstance(kind, Bytes):
-        return LeafKind.STRING if kind.textual else LeafKind.BUFFER, kind.min_len, kind.max_len
+        return NodeKind.STRING if kind.textual else NodeKind.BUFFER, kind.min_len, kind.max_len
     if isinstance(kind, Int):
         assert kind.low is not None and kind.high is not None
-        return LeafKind.WHOLE, kind.low, kind.high
-    return LeafKind.WHOLE, 0, len(kind.options) - 1 if isinstance(kind, Choice) else 1
-
-
-def _encoded(leaf: Leaf) -> bytes:
-    if isinstance(leaf.type, Bytes):
-        return bytes(leaf.value)
-    if isinstance(leaf.type, Float):
-        return _REAL.pack(leaf.value)
-    return int(leaf.value).to_bytes(8, "little", signed=leaf.value < 0)
-
-
-def _value(kind: Type, data: bytes) -> Value:
-    if isinstance(kind, Bytes):
-        return data
-    if isinstance(kind, Float):
-        return _REAL.unpack(data)[0]
-    number = int.from_bytes(data, "little", signed=_limits(kind)[1] < 0)
-    return bool(number) if isinstance(kind, Bool) else number
+        return NodeKind.WHOLE, kind.low, kind.high
+    if isinstance(kind, Choice):
+        return NodeKind.WHOLE, 0, len(kind.options) - 1
+    if isinstance(kind, Bool):
+        return NodeKind.TRUE_OR_FALSE, 0, 1
+    if isinstance(kind, Seq):
+        return NodeKind.SEQUENCE, kind.min_len, kind.max_len
+    if isinstance(kind, Record | Union):
+        return NodeKind.FIELDS if isinstance(kind, Record) else NodeKind.ALTERNATIVES, 0, 0
+    return NodeKind.REFERENCE, 0, _RECENT_OBJECTS - 1

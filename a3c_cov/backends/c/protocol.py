@@ -7,7 +7,7 @@ import re
 from enum import Enum, IntEnum, IntFlag, auto
 
 from a3c_cov.backends.c.inputs.objects import EventKind, Ownership
-from a3c_cov.model import trace, values
+from a3c_cov.model import values
 from a3c_cov.model.program import SiteKind
 from a3c_cov.model.trace import Severity, Status
 
@@ -30,7 +30,9 @@ MAX_FRAMES = 8
 #: The child exits with this when it fails outside the target.
 OWN_EXIT_STATUS = 113
 #: The size of the shared `struct feedback`: its fixed part, and its part for each site.
-FEEDBACK_BYTES, FEEDBACK_BYTES_PER_SITE = 3 << 20, 32
+FEEDBACK_BYTES, FEEDBACK_BYTES_PER_SITE = 3 << 20, 48
+#: The size of the fuzzer's corpus, which is shared too, and of the largest test that it mutates.
+CORPUS_BYTES, MAX_FUZZED_BYTES = 17 << 20, 1 << 15
 #: The target sees only environment variables that start with this, and sees them without it.
 TARGET_ENV_PREFIX = "A3C_GIVEN_"
 
@@ -57,14 +59,19 @@ class OperandForm(IntEnum):
     BYTE_IN_TEXT = 5
 
 
-class LeafKind(IntEnum):
-    """How the in-process fuzzer mutates a leaf."""
+class NodeKind(IntEnum):
+    """The fuzzer's names for the search's types. It relies on their order."""
 
     WHOLE = 0
-    SINGLE = 1
-    REAL_NUMBER = 2
-    BUFFER = 3
-    STRING = 4
+    TRUE_OR_FALSE = auto()
+    REFERENCE = auto()
+    SINGLE = auto()
+    REAL_NUMBER = auto()
+    BUFFER = auto()
+    STRING = auto()
+    FIELDS = auto()
+    ALTERNATIVES = auto()
+    SEQUENCE = auto()
 
 
 class Trait(IntFlag):
@@ -217,7 +224,7 @@ _ENUMS: tuple[type[Enum], ...] = (
     SiteKind,
     Command,
     OperandForm,
-    LeafKind,
+    NodeKind,
     Trait,
     BuildOp,
     Storage,
@@ -225,7 +232,7 @@ _ENUMS: tuple[type[Enum], ...] = (
 )
 _ENUMS += (Access, Failed, Response, EventKind, Rule, Circumstance)
 _LIMITS = {name: value for name, value in globals().items() if type(value) is int}
-_LIMITS |= {"MAX_LEAVES": trace.MAX_LEAVES, "MAX_REPEATED_CALLS": values.MAX_REPEATED_CALLS}
+_LIMITS |= {"MAX_WRITTEN_CALLS": values.MAX_CALLS, "MAX_REPEATED_CALLS": values.MAX_REPEATED_CALLS}
 _LIMITS |= {f"FIRST_{status.severity.name}": status.value for status in reversed(Status)}
 
 

@@ -7,6 +7,7 @@ import struct
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from a3c_cov.backends.c import fuzz_wire, protocol, wire
@@ -18,6 +19,7 @@ from a3c_cov.backends.c.wire import Reply
 from a3c_cov.errors import InputError
 from a3c_cov.model.program import Module
 from a3c_cov.model.trace import Batch, BatchResult, FuzzRequest, FuzzResult, Status, Trace
+from a3c_cov.model.types import Value
 from a3c_cov.model.values import Test, tested_function
 from a3c_cov.sandbox.child import Child, ChildLostError
 from a3c_cov.sandbox.process import Confinement
@@ -44,6 +46,11 @@ class Launch:
     #: The variables that the user's settings give the target.
     env: Mapping[str, str]
 
+    @cached_property
+    def types(self) -> Value:
+        """The child's table of types."""
+        return fuzz_wire.type_table(self.module.test_type)
+
 
 class CRunner:
     """Implements `model.backend.Runner`, `InProcessFuzzer` and `Screener`."""
@@ -52,12 +59,14 @@ class CRunner:
         self._launch, self._explain = launch, launch.locator
         self._folder = Path(tempfile.mkdtemp(prefix="run-", dir=launch.program.path.parent))
         self._child: Child | None = None
-        # The novelty maps are in shared memory, so they outlive any one child.
+        # The novelty maps and the corpus are in shared memory, so they outlive any one child.
         self._feedback_file = _anonymous_file()
         self._counts = len(launch.module.sites), len(launch.module.hazards)
         size = protocol.FEEDBACK_BYTES + protocol.FEEDBACK_BYTES_PER_SITE * sum(self._counts)
-        os.ftruncate(self._feedback_file, size)
+        os.ftruncate(self._feedback_file, size + protocol.CORPUS_BYTES)
         self._feedback = mmap.mmap(self._feedback_file, size)
+        #: The child that has been sent the types, which only fuzzing needs.
+        self._knows_types: Child | None = None
 
     def ready(self) -> Child:
         """Return the child, which is started if need be, or raise an `InputError`."""
@@ -76,7 +85,7 @@ class CRunner:
             launch.sites,
             struct.pack("=I", len(variables)),
             *(struct.pack("=2Q", *each) for each in variables),
-            struct.pack("=Q", len(self._feedback)),
+            struct.pack("=Q", len(self._feedback) + protocol.CORPUS_BYTES),
         ]
         child = Child(command, confinement, keep=[self._feedback_file])
         try:
@@ -124,23 +133,24 @@ class CRunner:
         return BatchResult(executed, traces, best, steps + RESTART_STEPS * reply.tainted)
 
     def fuzz(self, request: FuzzRequest) -> FuzzResult:
-        """Run random mutations of a test, and return the best and the novel ones."""
+        """Run random mutations of tests, and return the best and the novel ones."""
+        if len(wire.request(Command.FUZZ, request.base)) > protocol.MAX_FUZZED_BYTES:
+            return FuzzResult(0, [])
+        types = () if self._knows_types is self.ready() else self._launch.types
+        self._knows_types = self._child
         try:
-            reply = self._ask(Command.FUZZ, fuzz_wire.request(request))
+            reply = self._ask(Command.FUZZ, fuzz_wire.request(request, types))
         except ChildLostError as lost:
             executed, length = struct.unpack_from("=2I", self._feedback)
-            test = (
-                fuzz_wire.variant(request, self._feedback[8 : 8 + length])
-                if length
-                else request.base
-            )
+            test = fuzz_wire.decoded(self._feedback[8 : 8 + length]) or request.base
             self.forget()
-            return FuzzResult(executed + 1, [(test, self._lost_trace(test, lost))])
+            return FuzzResult(executed + 1, [(test, self._lost_trace(test, lost))] if test else [])
         executed, _, _, count = _BATCH_HEAD.unpack(reply.take(_BATCH_HEAD.size))
         runs = []
         for _ in range(count):
             trace = reply.trace(self._explain)[1]
-            runs.append((fuzz_wire.variant(request, reply.take(reply.word())), trace))
+            if test := fuzz_wire.decoded(reply.take(reply.word())):
+                runs.append((test, trace))
         return FuzzResult(executed, runs)
 
     def trace(self, tests: Sequence[Test]) -> list[Trace]:

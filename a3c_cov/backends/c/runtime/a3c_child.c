@@ -23,5 +23,8 @@
 #include "build.c"
 #include "repeat.c"
 #include "feedback.c"
+#include "trees.c"
+#include "corpus.c"
 #include "havoc.c"
 #include "serve.c"
+#include "fuzz.c"

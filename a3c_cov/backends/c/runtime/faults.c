@@ -14,7 +14,7 @@
 #error "C targets can be run on x86-64 and AArch64 only"
 #endif
 
-enum { TICK_MICROSECONDS = 50000, SIGNAL_STACK_BYTES = 1 << 18, STACK_MARGIN = 4096 };
+enum { TICK_MICROSECONDS = 10000, SIGNAL_STACK_BYTES = 1 << 18, STACK_MARGIN = 4096 };
 
 static jmp_buf way_out;
 static void (*plain_jump)(jmp_buf, int);

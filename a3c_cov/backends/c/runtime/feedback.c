@@ -10,24 +10,39 @@ struct goal_feedback {
                         constructor was bypassed */
     u8 buckets, retries;
     u32 holder;      /* the run of this batch that set `distance` */
+    u32 parent;      /* where the corpus has that run's test */
 };
 
-/* The leaves of a fuzzed test: for each a length, then its bytes (eight for a number). */
-struct leaf_data {
+/* A test as the parent sends it. */
+struct encoded {
     u32 length;
-    u8 bytes[16384];
+    u8 bytes[MAX_FUZZED_BYTES];
+};
+
+enum { MAX_PARENTS = 4096, MAX_PARENT_BYTES = 4080, NO_GOAL = INT32_MAX };
+
+struct corpus {
+    u32 count;
+    struct parent {
+        u32 goal; /* that it is the nearest to, if it is kept for that */
+        u32 picks, handicap, length;
+        u8 bytes[MAX_PARENT_BYTES];
+    } parents[MAX_PARENTS];
 };
 
 /* Shared with the parent, so that it outlives this process. All zeros means that nothing was seen. */
 static struct feedback {
     u32 progress;
-    struct leaf_data running; /* so that the parent knows which variant killed the child */
+    struct encoded running; /* so that the parent knows which variant killed the child */
     u32 known_count;
     u64 known[KNOWN_SLOTS]; /* hashes of vectors, words and causes, with a rank in the low bits */
     u8 states[STATE_BITS / 8];
     struct goal_feedback goals[];
 } *feedback;
-_Static_assert(sizeof *feedback <= FEEDBACK_BYTES && 2 * sizeof *feedback->goals <= FEEDBACK_BYTES_PER_SITE,
+/* It lies after `feedback`, and is not cleared with it. */
+static struct corpus *corpus;
+_Static_assert(sizeof *feedback <= FEEDBACK_BYTES && sizeof *corpus <= CORPUS_BYTES
+               && 2 * sizeof *feedback->goals <= FEEDBACK_BYTES_PER_SITE,
                "the parent maps too little");
 
 enum novelty { NOT_NOVEL, NEARER, NEW_COVERAGE };
@@ -134,24 +149,28 @@ static u64 cause(void)
     return mix_bytes(mix(mix(place + run.caller, run.noted), run.status), run.kind, strlen(run.kind));
 }
 
-/* What the last run showed that is not a goal, for its trace. */
+/* What the last run was the first to show. */
 static struct {
-    bool state;
-    u32 words;
+    bool state, vector;
+    bool more; /* than a state */
+    u32 words, goal_count, goals[32];
 } fresh;
 
 static enum novelty update_feedback(u32 variant)
 {
     enum novelty novelty = NOT_NOVEL;
     u8 rank = 3 - severity(), goal_rank = rank + (rank == 3 && !run.bypasses_constructor);
-    changes.length = 0;
+    changes.length = fresh.goal_count = fresh.vector = 0;
     for (u32 i = 0; i < reached.site_count; i++) {
         u32 index = reached.sites[i];
         const struct site *site = &sites[index];
         for (int outcome = 0; outcome < 2; outcome++) {
             struct goal_feedback *goal = &feedback->goals[2 * index + outcome];
-            if (is_goal(site, outcome) && goal->rank < goal_rank)
+            if (is_goal(site, outcome) && goal->rank < goal_rank) {
                 WILL_CHANGE(*goal), goal->rank = goal_rank, novelty = NEW_COVERAGE;
+                if (fresh.goal_count < COUNT(fresh.goals))
+                    fresh.goals[fresh.goal_count++] = 2 * index + outcome;
+            }
         }
         struct goal_feedback *missed = &feedback->goals[missed_goal(index)];
         if (rank > 1 && missed->rank < 3 && has_distance(site)
@@ -170,12 +189,13 @@ static enum novelty update_feedback(u32 variant)
     }
     for (u32 i = 0; i < reached.vector_count; i++)
         if (record_hash(mix(reached.vectors[i].decision, reached.vectors[i].mask), rank))
-            novelty = NEW_COVERAGE;
+            novelty = NEW_COVERAGE, fresh.vector = true;
     fresh.state = rank > 1 && record_states();
     fresh.words = 0;
     for (u32 i = 0; words.serial == run.serial && i < words.count; i++)
         fresh.words |= (u32)record_hash(mix_bytes(1, words.items[i].bytes, words.items[i].length), 1) << i;
     bool new_cause = (run.status != RETURNED || has_leaked()) && !is_generator_fault() && record_hash(cause(), 1);
+    fresh.more = novelty || new_cause || fresh.words;
     return new_cause || fresh.state || fresh.words ? NEW_COVERAGE : novelty;
 }
 

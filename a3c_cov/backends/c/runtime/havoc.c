@@ -1,71 +1,60 @@
-/* The havoc stage: stack a few random mutations on the leaves of a test. */
+/* Random mutations of a test, each of which keeps every node within its type. */
 
-enum { MAX_PARENTS = 32, MAX_PIECE = 256 };
+enum { MAX_PIECE = 256, MAX_HINTS = 64, SMALL_WIDTH = 10 };
 
-struct leaf {
-    const u8 *start, *end; /* its value in the base test */
-    enum leaf_kind kind;
-    bool is_signed;
-    u64 low, span; /* of a whole number, or of a length */
+/* A comparison that the test being mutated left one-sided. */
+struct hint {
+    enum operand_form form;
+    i64 left, right;
+    struct texts texts;
+    u32 call;
 };
 
 static struct {
-    const u8 *base, *base_end;
-    struct leaf leaves[MAX_LEAVES];
-    u32 leaf_count, ticket_count, number_count, word_count;
-    u8 tickets[4 * MAX_LEAVES]; /* leaf indices, repeated by weight */
-    const u8 *numbers[256], *words[256];
-    u64 seed, draws;
+    u32 number_count, word_count, function_count, hint_count;
+    const u8 *numbers[256], *words[256], *functions[1024];
+    struct hint hints[MAX_HINTS];
+    bool is_aimed; /* the first hint is that of the goal which is wanted */
 } plan;
 
-/* One round of `mix` would leave successive draws nearly in step. */
-static inline u64 any_bits(void)
-{
-    return mix(mix(plan.draws++, plan.seed), 0);
-}
-
-static inline u32 randbelow(u32 bound)
-{
-    return (any_bits() >> 32) * bound >> 32;
-}
-
-/* Return a number of any magnitude up to `width` bits. */
-static inline u64 any_size(u32 width)
-{
-    return any_bits() >> (63 - randbelow(width));
-}
+static struct tree tree, other_tree;
+static struct buffer drawn;
 
 static inline u32 width_of(u64 span)
 {
     return 64 - __builtin_clzll(span | 1);
 }
 
-static u32 take_list(const u8 **items, u32 room)
-{
-    u32 count = take_length();
-    for (u32 i = 0; i < count; i++, cursor = after_value(cursor))
-        if (i < room)
-            items[i] = cursor;
-    return MIN(count, room);
-}
-
-/* Read the base test, its leaves in the order of their paths, the literals and the seed. */
+/* Read the literals, the functions whose calls may be added, and the seed. */
 static void take_plan(void)
 {
-    plan.base = cursor, plan.base_end = cursor = after_value(cursor);
-    plan.leaf_count = take_length(), plan.ticket_count = 0;
-    for (u32 i = 0; i < plan.leaf_count; i++) {
-        struct leaf *leaf = &plan.leaves[i];
-        take_length();
-        leaf->start = take_path(plan.base), leaf->end = after_value(leaf->start);
-        leaf->kind = take_integer(), leaf->is_signed = take_integer();
-        leaf->low = take_integer(), leaf->span = take_integer();
-        for (int left = leaf->kind >= BUFFER ? 4 : leaf->kind != WHOLE || leaf->span > 16 ? 2 : 1; left; left--)
-            plan.tickets[plan.ticket_count++] = i;
-    }
     plan.number_count = take_list(plan.numbers, COUNT(plan.numbers));
     plan.word_count = take_list(plan.words, COUNT(plan.words));
-    plan.seed = take_integer(), plan.draws = 0;
+    plan.function_count = take_list(plan.functions, COUNT(plan.functions));
+    generator.seed = take_integer(), generator.draws = 0;
+}
+
+static bool add_hint(u32 index, u32 place)
+{
+    const struct site *site = &sites[index];
+    if (site->serial != run.serial || !has_distance(site) || site->form == NO_OPERANDS || place >= MAX_HINTS)
+        return false;
+    struct hint *hint = &plan.hints[place];
+    hint->form = site->form, hint->left = site->left, hint->right = site->right;
+    hint->call = MAX(site->calls[0], site->calls[1]) - reached.first_call;
+    if (site->form > NO_OPERANDS)
+        hint->texts = *site->texts;
+    return true;
+}
+
+/* Note the last run's comparisons: all that lead to open goals, and some of the others. */
+static void take_hints(u32 goal)
+{
+    u32 count = plan.is_aimed = goal / 2 < site_count && add_hint(goal / 2, 0);
+    for (u32 i = reached.site_count; i-- > 0;)
+        if (is_open(missed_goal(reached.sites[i])) || !randbelow(reached.site_count - i < 12 ? 1 : 4))
+            count += add_hint(reached.sites[i], count);
+    plan.hint_count = count;
 }
 
 /* Return a number from the code, or one that the last run compared something with. */
@@ -96,13 +85,7 @@ static u64 changed_bits(u64 value, u32 width)
     }
 }
 
-static u64 changed_whole(const struct leaf *leaf, u64 value)
-{
-    u64 offset = changed_bits(value, width_of(leaf->span)) - leaf->low;
-    return leaf->low + (offset > leaf->span ? offset % (leaf->span + 1) : offset);
-}
-
-static double changed_real(enum leaf_kind kind, double value)
+static double changed_real(enum node_kind kind, double value)
 {
     union { double real; u64 bits; } wide = {value};
     union { float real; u32 bits; } narrow = {value};
@@ -152,77 +135,239 @@ static u32 make_piece(u8 *piece, const u8 *text, u32 length)
     return size;
 }
 
-/* Insert, overwrite or delete bytes of the leaf at `field`. Tell whether that was allowed. */
-static bool change_bytes(const struct leaf *leaf, struct leaf_data *leaf_data, u8 *field)
+/* Return a node whose kind is from `first` to `last`, most often one of the given call. */
+static const struct node *any_node(const struct tree *from, enum node_kind first, enum node_kind last, u32 call)
 {
-    u8 piece[MAX_PIECE], *text = field + 4;
-    u32 length = take32(&(const u8 *){field}), roll = randbelow(8);
-    u32 place = roll < 2 ? length : randbelow(length + 1), added = 0, removed = 0;
-    if (roll < 7)
-        added = make_piece(piece, text, length);
-    if (roll >= 4 || !leaf->span)
-        removed = roll == 7 ? 1 + any_size(4) : added, removed = MIN(removed, length - place);
-    u32 new_length = length + added - removed;
-    if (!(added + removed) || new_length - leaf->low > leaf->span || leaf_data->length + added > sizeof leaf_data->bytes)
-        return false;
-    for (u32 i = 0; leaf->kind == STRING && i < added; i++)
+    static const struct node *tickets[4 * MAX_NODES];
+    u32 count = 0;
+    for (const struct node *node = from->nodes + 1; node < from->nodes + from->count; node++) {
+        const struct type *type = node->type;
+        if (type->kind < first || type->kind > last || type == part_of(types, 0)
+            || (type->kind <= REFERENCE && !type->span))
+            continue;
+        for (int left = (node->call == call ? 2 : 1) * (type->span > 16 || type->kind >= SINGLE ? 2 : 1); left; left--)
+            tickets[count++] = node;
+    }
+    return count ? tickets[randbelow(count)] : NULL;
+}
+
+static bool replace_with_drawn(struct encoded *test, const struct node *node)
+{
+    bool is_same = drawn.length == node->end - node->start;
+    for (u32 i = 0; is_same && i < drawn.length; i++)
+        is_same = drawn.bytes[i] == test->bytes[node->start + i];
+    return !is_same && replace_bytes(test, node->start, node->end, drawn.bytes, drawn.length);
+}
+
+static bool edit_string(struct encoded *test, const struct node *node, u32 place, u32 removed,
+                        const u8 *piece, u32 added)
+{
+    u32 length = length_at(test->bytes + node->start), start = node->start + HEAD + place;
+    removed = MIN(node->type->span ? removed : added, length - place);
+    for (u32 i = 0; node->type->kind == STRING && i < added; i++)
         if (!piece[i])
             return false;
-    u8 *rest = text + place + removed;
-    plain_copy(text + place + added, rest, leaf_data->bytes + leaf_data->length - rest);
-    plain_copy(text + place, piece, added);
-    __builtin_memcpy(field, &new_length, 4);
-    leaf_data->length += added - removed;
-    return true;
+    return added + removed && splice_items(test, node, start, start + removed, piece, added, added - removed);
 }
 
-/* Mutate one leaf, and tell whether it changed. */
-static bool change_leaf(struct leaf_data *leaf_data)
+/* Return a test of the corpus, with its nodes in `other_tree`. */
+static const u8 *other_test(const struct encoded *test)
 {
-    u32 index = plan.tickets[randbelow(plan.ticket_count)];
-    const struct leaf *leaf = &plan.leaves[index];
-    u8 *field = leaf_data->bytes;
-    while (index--)
-        field += 4 + take32(&(const u8 *){field});
-    if (leaf->kind >= BUFFER)
-        return change_bytes(leaf, leaf_data, field);
-    union { u64 bits; double real; } old = {take64(&(const u8 *){field + 4})}, new;
-    if (leaf->kind == WHOLE)
-        new.bits = changed_whole(leaf, old.bits);
-    else
-        new.real = changed_real(leaf->kind, old.real);
-    __builtin_memcpy(field + 4, &new, 8);
-    return new.bits != old.bits;
+    const u8 *other = corpus->count ? corpus->parents[randbelow(corpus->count)].bytes : test->bytes;
+    parse(&other_tree, other);
+    return other;
 }
 
-static void havoc(struct leaf_data *leaf_data)
+/* Insert, overwrite or delete some bytes. A parser has most to gain at the end. */
+static bool change_string(struct encoded *test, const struct node *node)
 {
-    for (u32 wanted = 1 + randbelow(1 << randbelow(4)), tries = 4 * wanted + 8; wanted && tries; tries--)
-        wanted -= change_leaf(leaf_data);
-}
-
-static inline void copy_leaves(struct leaf_data *to, const struct leaf_data *from)
-{
-    plain_copy(to, from, sizeof from->length + from->length);
-}
-
-/* Write the base test with its leaves replaced. */
-static void write_variant(struct buffer *out, const struct leaf_data *leaf_data)
-{
-    const u8 *done = plan.base, *field = leaf_data->bytes;
-    out->length = 0;
-    for (const struct leaf *leaf = plan.leaves; leaf < plan.leaves + plan.leaf_count; done = leaf++->end) {
-        put(out, done, leaf->start - done);
-        u32 length = take32(&field);
-        if (leaf->kind == WHOLE) {
-            put_integer(out, take64(&field), leaf->is_signed);
-            continue;
-        }
-        *(u8 *)extend(out, 1) = leaf->kind >= BUFFER ? BYTES : DOUBLE;
-        if (leaf->kind >= BUFFER)
-            put32(out, length);
-        put(out, field, length);
-        field += length;
+    u8 piece[MAX_PIECE];
+    const u8 *text = test->bytes + node->start + HEAD;
+    u32 length = length_at(text - HEAD), roll = randbelow(10), added = 0;
+    u32 place = roll < 3 ? length : randbelow(3) ? randbelow(length + 1) : length - randbelow(MIN(length, 3) + 1);
+    if (roll == 2 || roll == 9) {
+        const u8 *other = other_test(test);
+        const struct node *source = any_node(&other_tree, BUFFER, STRING, other_tree.calls - 1);
+        u32 size = source ? length_at(other + source->start) : 0, from = randbelow(2) * randbelow(size);
+        added = randbelow(2) ? size - from : 1 + randbelow(size - from), added = MIN(MIN(added, size), MAX_PIECE);
+        plain_copy(piece, source ? other + source->start + HEAD + from : text, added);
+    } else if (roll < 8) {
+        added = make_piece(piece, text, length);
     }
-    put(out, done, plan.base_end - done);
+    u32 removed = roll < 5 ? 0 : roll == 8 ? 1 + any_size(4) : roll == 9 ? randbelow(2) * length : added;
+    return edit_string(test, node, place, removed, piece, added);
+}
+
+static bool change_number(struct encoded *test, const struct node *node)
+{
+    const struct type *type = node->type;
+    u32 width = randbelow(plan.is_aimed ? 2 : 8) ? SMALL_WIDTH : 64;
+    cursor = test->bytes + node->start;
+    if (type->kind >= SINGLE)
+        put_real(&drawn, changed_real(type->kind, take_real()));
+    else if (type->span <= 16)
+        put_whole(&drawn, type, type->low + randbelow(type->span + 1));
+    else /* a large number is often a size, and slow */
+        put_whole(&drawn, type, changed_bits(take_integer(), MIN(width_of(type->span), width)));
+    return replace_with_drawn(test, node);
+}
+
+/* Add, repeat or drop an item of a sequence. */
+static bool change_items(struct encoded *test, const struct node *node)
+{
+    u32 length = length_at(test->bytes + node->start), roll = length ? randbelow(3) : 0;
+    u32 start = item_start(test->bytes, node, randbelow(length + !roll));
+    u32 end = roll ? (u32)(after_value(test->bytes + start) - test->bytes) : start;
+    if (roll == 1)
+        return splice_items(test, node, start, end, "", 0, -1);
+    put(&drawn, test->bytes + start, end - start);
+    return (roll || put_drawn(&drawn, part_of(node->type, 0), false, 0))
+           && splice_items(test, node, end, end, drawn.bytes, drawn.length, 1);
+}
+
+/* Take a node from another test, draw it again, or change its number of items. */
+static bool change_structure(struct encoded *test, const struct node *node)
+{
+    if (!randbelow(4)) {
+        const u8 *other = other_test(test);
+        for (u32 i = 0, first = randbelow(other_tree.count); i < other_tree.count; i++) {
+            const struct node *source = &other_tree.nodes[(first + i) % other_tree.count];
+            if (source->type == node->type) {
+                put(&drawn, other + source->start, source->end - source->start);
+                return replace_with_drawn(test, node);
+            }
+        }
+    }
+    if (node->type->kind == SEQUENCE)
+        return change_items(test, node);
+    if (node->type->kind == FIELDS)
+        return !randbelow(3) && put_drawn(&drawn, node->type, false, 0) && replace_with_drawn(test, node);
+    return put_member(&drawn, node->type, any_member(node->type, randbelow(2)), false, 0)
+           && replace_with_drawn(test, node);
+}
+
+static bool may_be_added(const u8 *call)
+{
+    cursor = call + HEAD;
+    u32 function = take_integer();
+    for (u32 i = 0; i < plan.function_count; i++)
+        if (cursor = plan.functions[i], take_integer() == function)
+            return true;
+    return false;
+}
+
+/* Drop a call, or add one: a fresh one, or one of this test or of another. */
+static bool change_calls(struct encoded *test)
+{
+    const struct node *root = tree.nodes;
+    u32 roll = randbelow(8), calls = tree.calls;
+    u32 start = item_start(test->bytes, root, roll && randbelow(2) ? calls : randbelow(calls));
+    if (!roll)
+        return splice_items(test, root, start, after_value(test->bytes + start) - test->bytes, "", 0, -1);
+    if (roll < 4) {
+        cursor = plan.functions[randbelow(plan.function_count)];
+        if (!put_member(&drawn, part_of(types, 0), take_integer(), false, 0))
+            return false;
+    } else {
+        const u8 *from = roll < 6 ? test->bytes : other_test(test);
+        u32 count = length_at(from);
+        const u8 *call = from + item_start(from, root, randbelow(2) ? count - 1 : randbelow(count));
+        if (!may_be_added(call))
+            return false;
+        put(&drawn, call, after_value(call) - call);
+    }
+    return splice_items(test, root, start, start, drawn.bytes, drawn.length, 1);
+}
+
+/* Put `wanted` where a string has `seen`, most often at the last such place, or else at its end. */
+static bool substitute(struct encoded *test, const struct node *node, const u8 *seen, u32 seen_size,
+                       const u8 *wanted, u32 wanted_size)
+{
+    const u8 *text = test->bytes + node->start + HEAD;
+    u32 length = length_at(text - HEAD), place = length;
+    for (u32 end = length, same; seen_size && end >= seen_size; end--) {
+        for (same = 0; same < seen_size && (text[end - seen_size + same] | 32) == (seen[same] | 32);)
+            same++;
+        if (same == seen_size && (place = end - seen_size, randbelow(2)))
+            break;
+    }
+    return edit_string(test, node, place, randbelow(4) ? seen_size : 0, wanted, wanted_size);
+}
+
+/* Give a comparison what it wanted, in an input that its other operand may have come from. */
+static bool follow_hint(struct encoded *test, const struct hint *hint)
+{
+    const struct node *node = any_node(&tree, BUFFER, STRING, hint->call);
+    const struct texts *texts = &hint->texts;
+    if (hint->form == TEXTS)
+        return node && substitute(test, node, texts->bytes[0], texts->lengths[0], texts->bytes[1], texts->lengths[1]);
+    if (hint->form == BYTE_IN_TEXT) {
+        u32 side = randbelow(2);
+        return node && texts->lengths[side]
+               && substitute(test, node, texts->bytes[!side], randbelow(2) * MIN(texts->lengths[!side], 1),
+                             texts->bytes[side] + randbelow(texts->lengths[side]), 1);
+    }
+    bool is_swapped = !randbelow(5);
+    union real seen = {.bits = is_swapped ? hint->right : hint->left};
+    union real wanted = {.bits = is_swapped ? hint->left : hint->right};
+    wanted.bits = (u64)wanted.bits + (randbelow(3) ? 0 : randbelow(2) ? 1 : -1);
+    u64 gap = (u64)wanted.bits - seen.bits;
+    if (node && hint->form != REAL && randbelow(4)) {
+        u8 piece[MAX_PIECE];
+        u32 length = length_at(test->bytes + node->start), size = 1;
+        if (gap < MAX_PIECE && !randbelow(6))
+            return edit_string(test, node, length, 0, plain_fill(piece, 'a', gap), gap);
+        while (size < 8 && (wanted.bits >= 1ll << 8 * size || wanted.bits < -(1ll << (8 * size - 1))))
+            size *= 2;
+        if (size > 1 && randbelow(2))
+            seen.bits = __builtin_bswap64(seen.bits) >> (64 - 8 * size),
+            wanted.bits = __builtin_bswap64(wanted.bits) >> (64 - 8 * size);
+        if (size == 1 || node->type->kind == BUFFER)
+            return substitute(test, node, (const u8 *)&seen, size, (const u8 *)&wanted, size);
+    }
+    for (u32 tries = 4; tries-- && (node = any_node(&tree, WHOLE, REAL_NUMBER, hint->call));) {
+        cursor = test->bytes + node->start;
+        if (node->type->kind >= SINGLE) {
+            double value = take_real(), step = hint->form == REAL ? wanted.value - seen.value : (i64)gap;
+            step *= randbelow(2) ? 1 : 1 + 1.0 / (1ull << randbelow(40)); /* rounding may leave it short */
+            value = value == seen.value && randbelow(2) ? wanted.value : value + (randbelow(3) ? step : -step);
+            put_real(&drawn, node->type->kind == SINGLE ? (float)value : value);
+            return replace_with_drawn(test, node);
+        }
+        u64 value = take_integer();
+        if (hint->form != REAL && (value == (u64)seen.bits || !tries)) {
+            put_whole(&drawn, node->type, randbelow(4) ? value + gap : value - gap);
+            return replace_with_drawn(test, node);
+        }
+    }
+    return false;
+}
+
+/* Make one mutation, and tell whether it changed the test. */
+static bool mutate(struct encoded *test)
+{
+    const struct node *node;
+    u32 roll = randbelow(100), last = tree.calls - 1;
+    drawn.length = 0;
+    if (roll < 22)
+        return plan.hint_count
+               && follow_hint(test, &plan.hints[plan.is_aimed && randbelow(2) ? 0 : randbelow(plan.hint_count)]);
+    if (roll < 55)
+        return (node = any_node(&tree, BUFFER, STRING, last)) && change_string(test, node);
+    if (roll < 74)
+        return (node = any_node(&tree, WHOLE, REAL_NUMBER, last)) && change_number(test, node);
+    if (roll < 90)
+        return (node = any_node(&tree, FIELDS, SEQUENCE, last)) && change_structure(test, node);
+    return plan.function_count && change_calls(test);
+}
+
+/* Stack a few mutations, and tell whether any was possible. */
+static bool havoc(struct encoded *test)
+{
+    u32 wanted = 1 + randbelow(1 << randbelow(3)), made = 0;
+    parse(&tree, test->bytes);
+    for (u32 tries = 24; made < wanted && tries; tries--)
+        if (mutate(test) && ++made < wanted)
+            parse(&tree, test->bytes);
+    return made;
 }

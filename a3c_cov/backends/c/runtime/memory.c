@@ -215,6 +215,8 @@ static void *allocate(size_t size, size_t alignment, enum origin origin, int fil
     run.circumstances |= origin == GUESSED ? GUESSED_SIZE : 0;
     heap.next = heap.downward ? start : start + size;
     run.steps += size / 128;
+    if (run.is_hasty && run.steps > run.step_limit)
+        out_of_steps();
     unpoison(start, size);
     return fill == UNSET ? __a3c_unset(start, size) : plain_fill(start, fill, size);
 }

@@ -39,6 +39,7 @@ static struct {
     bool strict;
     bool checks_leaks;
     bool hunting;    /* hazards are measured */
+    bool is_hasty;   /* it is given up before it fills a block that takes it past its steps */
     enum status status;
     u32 serial, calls;
     int last_site, ticks, tick_limit;

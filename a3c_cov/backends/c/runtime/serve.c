@@ -2,8 +2,8 @@
 #include <dlfcn.h>
 
 /* Most runs get the quick limits, so that slow ones do not eat the search's time. */
-enum { QUICK_STEPS = 100000, QUICK_TICKS = 4, FULL_STEPS = 20000000, FULL_TICKS = 30 };
-enum { FUZZ_TICKS = 2, TRACE_TICKS = 100 };
+enum { QUICK_STEPS = 100000, QUICK_TICKS = 20, FULL_STEPS = 20000000, FULL_TICKS = 150 };
+enum { TRACE_TICKS = 500 };
 enum { BATCH_STEPS = 2000000, STEPS_PER_FAULT = 2000, MAX_GOAL_PATH = 256 };
 enum { REQUESTS = FIRST_OWN_DESCRIPTOR, REPLIES, FEEDBACK_FILE };
 
@@ -36,7 +36,9 @@ static void set_up(const u8 *next)
         u8 *start = (u8 *)take64(&next);
         save_static(start, take64(&next));
     }
-    feedback = mmap(NULL, take64(&next), PROT_READ | PROT_WRITE, MAP_SHARED, FEEDBACK_FILE, 0);
+    u64 shared_bytes = take64(&next);
+    feedback = mmap(NULL, shared_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, FEEDBACK_FILE, 0);
+    corpus = (struct corpus *)((u8 *)feedback + shared_bytes - CORPUS_BYTES);
     open_heap();
     catch_faults();
     catch_signal(SIGSYS, on_system_call); /* again, now on the stack for signals */
@@ -90,7 +92,7 @@ static struct {
 static void start_batch(const u8 *next)
 {
     batch.path_length = batch.best = batch.executed = batch.spent = batch.reached = 0;
-    batch.traces.length = batch.reports.length = 0;
+    batch.traces.length = batch.reports.length = 0, batch.best_score = (struct score){0};
     cursor = next;
     take_length();
     run.checks_leaks = run.hunting = take_integer();
@@ -106,22 +108,14 @@ static inline bool may_go_on(u32 count)
     return batch.executed < count && batch.spent < BATCH_STEPS && !batch.reached && !run.tainted;
 }
 
-/* Run `variant`. If it was fuzzed, its report ends with its leaves. */
-static enum novelty try_variant(const struct leaf_data *leaf_data)
+/* Feed back the run that has just ended. The report of a fuzzed test ends with the test. */
+static enum novelty report_run(const u8 *test, u32 index, u32 calls, bool is_fuzzed)
 {
-    u32 index = feedback->progress = batch.executed++;
-    run_with_retry(variant.bytes, MAX_CALLS, &batch.spent);
-    u32 needed = calls_that_matter(batch.goal_path, batch.path_length);
-    if (needed < run.calls && !run.tainted) /* the rest would only distract the search */
-        run_with_retry(variant.bytes, needed, &batch.spent);
-    else
-        needed = MAX_CALLS;
-    batch.spent += run.steps + (run.status > TOLERATED_UB ? STEPS_PER_FAULT : 0);
     struct score score = score_run(batch.goal_path, batch.path_length);
     struct report report = {index, update_feedback(index + 1), batch.traces.length, 0};
     /* Only the few runs that the parent will hear of are worth repeating. */
     if (run.status != HANG && (report.novelty || !index || is_better(score, batch.best_score))) {
-        if (!confirm_run(variant.bytes, needed, report.novelty == NEW_COVERAGE ? ALL_LAYOUTS : FEW_LAYOUTS)) {
+        if (!confirm_run(test, calls, report.novelty == NEW_COVERAGE ? ALL_LAYOUTS : FEW_LAYOUTS)) {
             undo_feedback();
             score = score_run(batch.goal_path, batch.path_length), report.novelty = update_feedback(index + 1);
         }
@@ -129,10 +123,12 @@ static enum novelty try_variant(const struct leaf_data *leaf_data)
     }
     if (!index || is_better(score, batch.best_score))
         batch.best = index, batch.best_score = score;
+    if (report.novelty)
+        keep_parent(test, index + 1);
     if (report.novelty || batch.best == index) {
         put_trace(&batch.traces, index);
-        if (leaf_data)
-            put_text(&batch.traces, leaf_data->bytes, leaf_data->length);
+        if (is_fuzzed)
+            put_text(&batch.traces, test, after_value(test) - test);
         report.end = batch.traces.length;
         put(&batch.reports, &report, sizeof report);
     }
@@ -141,11 +137,24 @@ static enum novelty try_variant(const struct leaf_data *leaf_data)
     return report.novelty;
 }
 
+static enum novelty try_variant(const u8 *test, bool is_fuzzed)
+{
+    u32 index = feedback->progress = batch.executed++;
+    run_with_retry(test, MAX_CALLS, &batch.spent);
+    u32 needed = calls_that_matter(batch.goal_path, batch.path_length);
+    if (needed < run.calls && !run.tainted) /* the rest would only distract the search */
+        run_with_retry(test, needed, &batch.spent);
+    else
+        needed = MAX_CALLS;
+    batch.spent += run.steps + (run.status > TOLERATED_UB ? STEPS_PER_FAULT : 0);
+    return report_run(test, index, needed, is_fuzzed);
+}
+
 static void put_batch(void)
 {
     const struct report *reports = (const void *)batch.reports.bytes;
     u32 count = batch.reports.length / sizeof *reports, kept = 0;
-    bool holds_record[batch.executed], any_nearer = false;
+    bool holds_record[batch.executed + 1], any_nearer = false;
     plain_fill(holds_record, 0, batch.executed);
     for (u32 i = 0; i < count; i++)
         any_nearer |= reports[i].novelty == NEARER;
@@ -179,36 +188,12 @@ static void run_batch(const u8 *next)
         variant.length = hole - base;
         put(&variant, value, value_end - value);
         put(&variant, suffix, base_end - suffix);
-        try_variant(NULL);
+        try_variant(variant.bytes, false);
     }
     put_batch();
 }
 
-/* The request holds the goal path, the plan, the number of runs and the base test's leaves. */
-static void fuzz(const u8 *next)
-{
-    static struct leaf_data best, parents[MAX_PARENTS];
-    struct leaf_data *leaf_data = &feedback->running;
-    start_batch(next);
-    take_plan();
-    u32 count = take_integer(), found = 0;
-    leaf_data->length = take_length();
-    plain_copy(leaf_data->bytes, cursor, leaf_data->length);
-    /* Time in the C library passes no probe, and a random width can keep `sprintf` there for long. */
-    for (u32 began = ticks_passed; may_go_on(count) && ticks_passed - began < FUZZ_TICKS;) {
-        write_variant(&variant, leaf_data);
-        enum novelty novelty = try_variant(leaf_data);
-        if (batch.best == batch.executed - 1)
-            copy_leaves(&best, leaf_data);
-        if (!found || (novelty && severity() < FAULT))
-            copy_leaves(&parents[found++ % MAX_PARENTS], leaf_data);
-        /* Keep mutating a run that ties with the best, to cross plateaus. */
-        if (is_better(batch.best_score, score_run(batch.goal_path, batch.path_length)) || !randbelow(4))
-            copy_leaves(leaf_data, randbelow(2) ? &best : &parents[randbelow(MIN(found, MAX_PARENTS))]);
-        havoc(leaf_data);
-    }
-    put_batch();
-}
+static void fuzz(const u8 *); /* fuzz.c */
 
 static void run_in_full(const u8 *values, u32 layouts)
 {

@@ -1,6 +1,6 @@
 /* Read the search's values, which arrive in version 2 of Python's `marshal` format. */
 
-enum { TUPLE = '(', SMALL = 'i', LARGE = 'l', DOUBLE = 'g', BYTES = 's', YES = 'T' };
+enum { TUPLE = '(', SMALL = 'i', LARGE = 'l', DOUBLE = 'g', BYTES = 's', YES = 'T', NO = 'F' };
 enum { DIGIT_BITS = 15 };
 
 /* The next value to be read. */
@@ -69,11 +69,11 @@ static const u8 *take_path(const u8 *tree)
 
 static void put_integer(struct buffer *out, u64 bits, bool is_signed)
 {
-    enum { DIGITS = 64 / DIGIT_BITS + 1 };
     bool negative = is_signed && (i64)bits < 0, small = negative ? (i64)bits >= INT32_MIN : bits <= INT32_MAX;
+    u64 size = negative ? -bits : bits;
+    int digits = small ? 0 : (63 - __builtin_clzll(size)) / DIGIT_BITS + 1;
     *(u8 *)extend(out, 1) = small ? SMALL : LARGE;
-    put32(out, small ? bits : negative ? -DIGITS : DIGITS);
-    bits = negative ? -bits : bits;
-    for (int i = 0; !small && i < DIGITS; i++, bits >>= DIGIT_BITS)
-        __builtin_memcpy(extend(out, 2), &(uint16_t){bits % (1 << DIGIT_BITS)}, 2);
+    put32(out, small ? bits : (u32)(negative ? -digits : digits));
+    for (int i = 0; i < digits; i++, size >>= DIGIT_BITS)
+        __builtin_memcpy(extend(out, 2), &(uint16_t){size % (1 << DIGIT_BITS)}, 2);
 }
