@@ -75,7 +75,7 @@ def bench(load):
 def archive(bench):
     campaign = Campaign(CallGraph(bench.module), SearchLimits())
     stage = SequenceStage(campaign, bench.runner, Random(3))
-    for _ in range(250):
+    for _ in range(400):
         stage.grow()
         stage.fail()
     return campaign.archive
