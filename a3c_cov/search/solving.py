@@ -207,7 +207,7 @@ class SolverStage:
             self._work_since_gain, self._gains = 0.0, self._gains + 1
         else:
             self._credit -= spent
-            self._work_since_gain += work
+            self._work_since_gain += max(work, spent)  # a run that waits counts for little
             campaign.usage.seconds_since_gain += seconds
 
     def _task(self, objective: Objective) -> _Task:

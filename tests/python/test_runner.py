@@ -51,6 +51,33 @@ UNRULY = {
 }
 
 
+def test_a_timed_wait_counts_as_sleep_unless_something_can_end_it(load_source):
+    loaded = load_source("""
+        import multiprocessing, queue, threading
+        def polls(kind: int):
+            events = (queue.Queue, multiprocessing.Queue)[kind]()
+            while True:
+                try:
+                    return events.get(timeout=0.2)
+                except queue.Empty:
+                    pass
+        def ready(n: int):
+            items = queue.Queue(1)
+            items.put(n, True, 60)
+            assert items.get(timeout=60) == n and not threading.Event().wait(0.3)
+        def signalled(n: int):
+            done = threading.Event()
+            timer = threading.Timer(0.02, done.set)
+            timer.start()
+            assert done.wait(60)
+            timer.join()
+    """)
+    assert [loaded.trace("polls", kind).detail for kind in (0, 1)] == ["sleeps for over 0.5 s"] * 2
+    assert [loaded.trace(name, 1).status for name in ("ready", "signalled")] == [
+        Status.RETURNED
+    ] * 2
+
+
 def test_unruly_calls_are_named_and_leave_the_rest_working(load_source, tmp_path):
     precious = tmp_path / "precious.txt"
     precious.write_text("keep")

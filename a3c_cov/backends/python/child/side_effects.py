@@ -21,7 +21,7 @@ from types import FrameType, FunctionType
 from typing import Any, Callable, NoReturn
 
 from ....model.trace import Status
-from .boundary import databases, files
+from .boundary import databases, files, waits
 from .boundary.files import IMPORTER, Files
 from .boundary.machine import MachineHooks
 from .position import Position
@@ -226,6 +226,7 @@ class SideEffectMonitor:
         """Leave the folder of the import for that of the tests, as a test file does."""
         self.files.begin_tests()
         databases.skip_syncing()
+        waits.skip_idle_waits(lambda most: self.simulate_sleep(most) if self.active else most)
         self._environment = dict(os.environ)
 
     def is_in_project(self) -> bool:
