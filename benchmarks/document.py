@@ -70,7 +70,7 @@ TABLES = {
         lambda r: speed.report(r, speed.SPEED_ROWS),
         ["speed --only rate --only small --only scale --only workers"],
     ),
-    "quick": PageTable(quick.report, ["quick", "speed --only again"]),
+    "quick": PageTable(quick.report, ["quick"]),
     "large-table": PageTable(lambda r: speed.report(r, speed.TABLE_ROWS), ["speed --only table"]),
     "memory": PageTable(lambda r: speed.report(r, speed.GROWTH_ROWS), ["speed --only memory"]),
     "guards": PageTable(guards.report, ["guards"]),

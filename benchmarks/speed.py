@@ -71,7 +71,7 @@ AGAIN_ROWS = (
     ("A second, with nothing changed", "again", "second", "{:.1f} s"),
     ("The second against the first", "again", "ratio", "{:.1%}"),
 )
-_ALL_ROWS = SPEED_ROWS + AGAIN_ROWS + TABLE_ROWS + GROWTH_ROWS
+_ALL_ROWS = SPEED_ROWS + TABLE_ROWS + GROWTH_ROWS
 
 
 @contextlib.contextmanager
@@ -225,13 +225,18 @@ def report(results: Results, rows: Sequence[tuple[str, str, str, str]]) -> str:
     return markdown.table(["What", "Measured"], measured)
 
 
+def measure_again(options: argparse.Namespace) -> Results:
+    """Time a first and a second run over a package, unless that is stored."""
+    return measure_missing("speed", [Measurement("again", product.version(), _again, ())], options)
+
+
 def _measurements(options: argparse.Namespace) -> list[Measurement]:
     takers: dict[str, Callable[[Path], dict[str, Any]]] = {
         f"{name}-{language}": functools.partial(take, language)
         for name, take in (("rate", _rate), ("small", _small), ("scale", _scale))
         for language in _SUFFIXES
     }
-    takers |= {"table": _table, "again": _again}
+    takers["table"] = _table
     takers["scale-folder"] = functools.partial(_scale, "python", per_file=PER_FILE)
     takers |= {"workers": _workers, "memory": functools.partial(_memory, options.minutes)}
     version = product.version()
