@@ -25,6 +25,8 @@ from a3c_cov.model.tree import Tree
 
 #: Reading recurses a few frames for each `else if` of a chain, and chains run to hundreds.
 RECURSION_LIMIT = 12_000
+#: Loading may take this long under any budget. The first file also compiles the runtime.
+MIN_LOAD_SECONDS = 5.0
 
 
 class Backend:
@@ -39,21 +41,24 @@ class Backend:
         """Read, probe and build a file, or raise an `A3cError` that names it and the cause."""
         if sys.platform != "linux":
             raise ToolError(f"{path}: C targets can be run on Linux only")
-        seconds, scratch = deadline - time.monotonic(), Path(tempfile.mkdtemp(prefix="a3c-c-"))
+        scratch = Path(tempfile.mkdtemp(prefix="a3c-c-"))
+        latest = max(deadline, time.monotonic() + MIN_LOAD_SECONDS)
         try:
             if options.checkout:
                 options = options_in(options.checkout, path, options, scratch)
             project = Project(path, options)
-            with contextlib.closing(ProgramBuilder(project, scratch, deadline)) as builder:
+            with contextlib.closing(ProgramBuilder(project, scratch, latest)) as builder:
                 loaded = Loaded(path, options, wanted, builder)
-            subject = CSubject(loaded, builder.recipe, scratch, options, seconds)
+            subject = CSubject(
+                loaded, builder.recipe, scratch, options, deadline - time.monotonic()
+            )
             with contextlib.closing(subject.start()) as runner:
                 runner.ready()
         except BaseException as error:
             shutil.rmtree(scratch, ignore_errors=True)
             # A header in a folder may be C++, or one part of another file.
             is_found_header = path.suffix == ".h" and path.resolve() in options.project_files
-            if is_found_header and isinstance(error, InputError) and time.monotonic() < deadline:
+            if is_found_header and isinstance(error, InputError) and time.monotonic() < latest:
                 raise NothingToTestError(str(error)) from None
             raise
         return subject

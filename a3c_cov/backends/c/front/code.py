@@ -28,9 +28,13 @@ def walk(node: Node) -> Iterator[Node]:
     """Yield a node and all below it, in preorder. The names of members are not among them."""
     pending = [node]
     while pending:
-        node = pending.pop()
-        yield node
-        pending += [node.name] if isinstance(node, c_ast.StructRef) else reversed(list(node))
+        yield (node := pending.pop())
+        if (kind := type(node)) is c_ast.BinaryOp:
+            pending += (node.right, node.left)
+        elif kind is c_ast.StructRef:
+            pending.append(node.name)
+        elif kind is not c_ast.ID and kind is not c_ast.Constant:
+            pending += [*node][::-1]
 
 
 def uncast(node: Node) -> Node:

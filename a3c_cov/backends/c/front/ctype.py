@@ -1,5 +1,6 @@
 """C types, and how to spell them."""
 
+import functools
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -244,6 +245,10 @@ class CType:
 
         An atomic number or pointer stays atomic. A struct does not: its members could not be set.
         """
+        return self._unqualified
+
+    @functools.cached_property
+    def _unqualified(self) -> "CType":
         if self.kind is Kind.ARRAY and self.read_only:
             return replace(self, inner=self.target.unqualified(), alias="")
         if not (self.const or self.volatile or self.restrict or self.atomic or self.alias):

@@ -1,5 +1,6 @@
 """The values of C's literals."""
 
+import functools
 import re
 
 from a3c_cov.backends.c.front.ctype import CType, arithmetic, bit_precise
@@ -26,6 +27,7 @@ def string(token: str) -> bytes:
     return _ESCAPE.sub(_unescaped, inside).encode("latin-1")
 
 
+@functools.lru_cache(4096)
 def number(token: str) -> tuple[int | float, CType] | None:
     """Return the value and type of a numeric literal, unless it is of an exotic kind."""
     token = token.lower().replace("'", "")

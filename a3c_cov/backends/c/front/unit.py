@@ -83,6 +83,20 @@ class Unit(Scope):
             if texts[index] in ("always_inline", "__always_inline__")
         ]
 
+    def can_ignore_forced_inlining(self) -> bool:
+        """Tell whether headers force inlining that neither linking nor the file's branches need."""
+        forcing = [
+            (item, self.tokens.texts[item.span[0] : item.body or item.span[1]])
+            for item in self.items
+            if "always_inline" in self.tokens.texts[item.span[0] : item.body or item.span[1]]
+        ]
+        return bool(forcing) and all(
+            not self.tokens.origin(item.span[1]).own
+            and (item.body is None or item.words & {"static", "extern"})
+            and not {"gnu_inline", "__gnu_inline__"}.intersection(texts)
+            for item, texts in forcing
+        )
+
     def user_names(self) -> list[str]:
         """Return the functions and variables that are declared outside system headers."""
         users = [item for item in self.items if not self.tokens.origin(item.span[0]).system]

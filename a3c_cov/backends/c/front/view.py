@@ -33,6 +33,7 @@ _REPLACED = {
     "__auto_type": (UNKNOWN_TYPE,),
     keywords.CONSTEXPR: ("static", CONSTEXPR_STORAGE, "const"),
 }
+_PLAIN = frozenset({*"(){}];,=+-*<>&|!.", "->", "==", "!=", "||", "if", "else", "return", "break"})
 _SPECIFIERS_WITHOUT_TYPE = keywords.STORAGE | keywords.QUALIFIERS
 
 #: What the view shows for some tokens, and the last of those tokens.
@@ -52,7 +53,9 @@ class View:
     def _add(self, span: Span) -> None:
         at = span[0]
         while at <= span[1]:
-            if operand := self._tokens.selected.get(at):
+            if (word := self._tokens.words[at]) in _PLAIN:  # most are
+                self._show(word, (at, last := at))
+            elif operand := self._tokens.selected.get(at):
                 last = self._tokens.partner[at + 1]
                 self._show("(", (at, operand[0] - 1))
                 self._add(operand)

@@ -98,6 +98,8 @@ class BuildDir:
         self.folder = Path(tempfile.mkdtemp(prefix="written-", dir=target.scratch))
         #: When to give up on a build.
         self.deadline = math.inf
+        #: Forced inlining can double the time that compiling takes.
+        self.skips_inlining = False
         self._linked: dict[tuple[BuildConfig, Source], str] = {}
         shared = [support.HEADER, support.RUNNER, support.ALLOCATORS, *support.RUNNER_PARTS]
         shared += [support.STDIO, support.HARDWARE, support.HARDWARE_HEADER]
@@ -117,7 +119,8 @@ class BuildDir:
 
     def source_flags(self) -> list[str]:
         """Return the flags of a file that includes the target."""
-        return [*meaning_flags(self._target.recipe.source), *flags_for_tests(self._target)]
+        flags = [*meaning_flags(self._target.recipe.source), *flags_for_tests(self._target)]
+        return flags + ["-Dalways_inline=unused"] * self.skips_inlining
 
     def build(
         self, config: BuildConfig, main: str, own: Sequence[str], flags: Sequence[str]

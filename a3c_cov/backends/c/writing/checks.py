@@ -1,6 +1,7 @@
 """Turn the facts of a C test into uses of the macros of `a3c_test.h`."""
 
 import errno
+import functools
 import os
 import re
 import struct
@@ -8,6 +9,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from a3c_cov.backends.c.build.reproducible import BUILD_TIMES, FILE_PREFIX, project_root
 from a3c_cov.backends.c.front.ctype import CType, Kind
@@ -29,6 +31,11 @@ MAX_OF_BULKY = 4
 _MEMBER = re.compile(r"(\w+)(\.|->)[\w.\[\]]+")
 _OF_WORDS = ("CHECK_INT", "CHECK_UINT", "CHECK_NULL", "CHECK_POINTER")
 _POINTERS = (FactForm.NULL, FactForm.NOT_NULL, FactForm.INSIDE)
+
+
+@functools.lru_cache(4096)
+def _unnumbered(expression: str) -> str:
+    return re.sub(r"^(\w+?)\d*\b", r"\1", expression)
 
 
 @dataclass(frozen=True)
@@ -58,7 +65,7 @@ class Check:
     @property
     def topic(self) -> str:
         """What it is about, alike in every test of a function."""
-        return re.sub(r"^(\w+?)\d*\b", r"\1", self.actual) or self.macro.replace("MANY_", "")
+        return _unnumbered(self.actual) or self.macro.replace("MANY_", "")
 
 
 @dataclass
@@ -202,13 +209,17 @@ def _without_repetition(
             yield fact, checks
 
 
+@functools.lru_cache(1)
+def _marks_of_build(source: Path, working_folder: str) -> list[str]:
+    """Return, in hexadecimal, the texts that differ from build to build."""
+    file = f"{FILE_PREFIX}{source.relative_to(project_root(source))}"
+    return [os.fsencode(mark).hex() for mark in (file, f"{source.parent}/", *BUILD_TIMES.values())]
+
+
 class _CheckPrinter:
     def __init__(self, target: Target) -> None:
         self._macros: Mapping[str, str] = target.unit.tokens.macros
-        source = target.recipe.source.path
-        file = f"{FILE_PREFIX}{source.relative_to(project_root(source))}"
-        marks = (file, f"{source.parent}/", *BUILD_TIMES.values())
-        self._marks = [os.fsencode(mark).hex() for mark in marks]
+        self._marks = _marks_of_build(target.recipe.source.path, os.getcwd())
 
     def depends_on_build(self, fact: CFact) -> bool:
         """`__FILE__`, `__DATE__` and `__TIME__` say nothing about what the code does.

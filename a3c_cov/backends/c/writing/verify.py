@@ -40,6 +40,8 @@ class Verifier:
     ) -> None:
         self._target, self._builds, self._drafts, self._written = target, builds, drafts, written
         self._stem = f"test_{stem}"
+        #: The file as it was last built.
+        self._listing = Listing()
 
     def check(self, config: BuildConfig, rounds: Iterable[object]) -> bool:
         """Build and run the file for as long as `rounds` lasts, and tell whether it passed."""
@@ -65,10 +67,7 @@ class Verifier:
             self._written.dropped |= dict.fromkeys(self._drafts, reason)
             self._drafts.clear()
             return ""
-        listing, source = (
-            layout.file_of(self._target, self._drafts),
-            self._target.recipe.source.path,
-        )
+        listing, source = self._listing, self._target.recipe.source.path
         if meter:
             if copy := line_directives.plain_copy(source):
                 self._count_again(compiler, listing, copy)
@@ -106,7 +105,8 @@ class Verifier:
         return self._builds.build(config, name, own, flags)
 
     def _run(self, config: BuildConfig, flags: list[str]) -> dict[int, FailedTest] | None:
-        name, listing = f"{self._stem}.c", layout.file_of(self._target, self._drafts)
+        name = f"{self._stem}.c"
+        listing = self._listing = layout.file_of(self._target, self._drafts)
         gcov.forget_counts(self._builds.folder)
         try:
             program = self._build(config, listing.text(), [*self._builds.source_flags(), *flags])

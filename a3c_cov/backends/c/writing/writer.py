@@ -32,6 +32,7 @@ from a3c_cov.backends.c.writing.script import Script
 from a3c_cov.backends.c.writing.verify import Verifier, other_compiler
 from a3c_cov.backends.c.writing.word_size import check_word_size
 from a3c_cov.emit.names import distinct_names
+from a3c_cov.emit.text import TextCache
 from a3c_cov.model.backend import Case, EmittedSuite
 from a3c_cov.model.observations import Behaviour
 from a3c_cov.model.trace import Status, Trace
@@ -50,14 +51,15 @@ class Writer:
 
     def __init__(self, target: Target, run_seconds: float = math.inf) -> None:
         self._target = target
+        #: Returns a test's calls as one line of source, without running them.
+        self.show = TextCache(self._one_line)
         self._seconds_for_checks = min(_SECONDS_FOR_CHECKS, _FRACTION_FOR_CHECKS * run_seconds)
 
     @cached_property
     def _composer(self) -> Composer:
         return Composer(self._target)
 
-    def show(self, test: Test) -> str:
-        """Return the test's calls as one line of source, without running them."""
+    def _one_line(self, test: Test) -> str:
         script = self._composer.script(self._target.guess_plan(test), exact=True)
         return " ".join(script.statements(test)).removesuffix(";")
 
@@ -108,6 +110,8 @@ class Writer:
         if not cases:
             return written
         builds = BuildDir(self._target, observing.PACKAGED)
+        if not self._has_time(_SANITIZED_COST, len(cases), deadline):
+            builds.skips_inlining = self._target.unit.can_ignore_forced_inlining()
         try:
             drafts = self._drafts(cases, builds, deadline, written)
             verifier = Verifier(self._target, builds, drafts, stem, written)
