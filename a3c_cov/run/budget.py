@@ -18,9 +18,14 @@ _ABANDON_FRACTION, _ABANDON_S = 0.07, 1.5
 _RESERVE_S = 1.7
 #: Start-up and writing can take up all of a short budget. A search may then overrun it to have
 #: so many seconds, if its last gain is no longer ago than the second figure.
-_SHORT_SEARCH_S, _SHORT_WAIT_S = 2.0, 0.5
-#: It has this long even in a file that is slow to load and write, since its gains are then steep.
-_GAINING_SEARCH_S = 1.0
+_SHORT_SEARCH_S, _SHORT_WAIT_S = 2.0, 0.7
+#: While its gains are steep, it may use so many seconds of the reserve too.
+_STEEP_RESERVE_S = 0.25
+#: In a file that is so slow to load and write that this leaves less than the first figure, a search
+#: with steep gains overruns further to have that long, or the second if the limit allows.
+_HOPELESS_S, _STEEP_SEARCH_S = 0.6, 1.1
+#: Writing that would end so much later than that leaves out the tests that add no branch.
+_BEHIND_S = 0.3
 #: A file is not started this close to the limit.
 _MIN_FILE_S = 1.5
 #: How many times its share a file may take while its coverage grows.
@@ -39,6 +44,8 @@ _AFTER_SEARCH_FRACTION = 0.33
 _REPRODUCER_FRACTION = 0.2
 #: A search gets at least this, however slow loading and writing are.
 _MIN_SEARCH_FRACTION, _MIN_SEARCH_S = 0.25, 0.3
+#: The same for building the suite.
+_MIN_SUITE_S = 0.1
 #: A comparison gets at least this, since one that is not made fails a gate.
 _MIN_COMPARISON_S = 2.0
 #: Proofs may take this long after any search. A file with a smaller share of a run gets none.
@@ -156,12 +163,16 @@ class Budget:
         return time.monotonic() + self.slack() / 2
 
     def search_deadline(
-        self, poll: Callable[[], tuple[float, float]], may_yield: Callable[[], bool] = lambda: False
+        self,
+        poll: Callable[[], tuple[float, float]],
+        may_yield: Callable[[], bool] = lambda: False,
+        is_steep: Callable[[], bool] = lambda: False,
     ) -> Deadline:
         """Return the moving deadline of a search that starts with the first call of it.
 
         `poll` returns `write_s` and the seconds since coverage last grew. `may_yield` says whether
-        mutants would use the time better than a stalled search. Threads may share the deadline.
+        mutants would use the time better than a stalled search, and `is_steep` whether coverage is
+        growing fast. Threads may share the deadline.
         """
         lock, began, refreshed, ends = threading.Lock(), math.inf, -math.inf, -math.inf
 
@@ -172,6 +183,10 @@ class Budget:
                     began, refreshed = min(began, now), now
                     write_s, stalled_s = poll()
                     ends = self._search_ends(began, now - stalled_s, write_s, may_yield())
+                    if now > ends - _REFRESH_S and is_steep():
+                        ends = max(
+                            ends, min(self._steep_search_ends(began, write_s), now + 2 * _REFRESH_S)
+                        )
                 return ends
 
         return deadline
@@ -194,7 +209,7 @@ class Budget:
         if self._others_wait:
             ends = min(ends, now + planned * _MAX_SUITE_FRACTION)
         ends = max(ends, now + self._least_suite_seconds(write_s))
-        ends = min(ends, self.limit - write_s)
+        ends = min(ends, max(self.limit - write_s, now + _MIN_SUITE_S))
         if self._is_open_ended:
             ends = now + max(_OPEN_SUITE_S, self.elapsed() / 2)
 
@@ -231,6 +246,10 @@ class Budget:
         ends = min(self.report_deadline(), self._optional_limit)
         return min(ends, time.monotonic() + max(seconds, _MIN_FILE_S))
 
+    def is_behind(self, write_s: float) -> bool:
+        """Say whether writing will end well past the time for optional work, even if begun now."""
+        return time.monotonic() + write_s > self._optional_limit + _BEHIND_S
+
     def can_write_again(self, write_s: float) -> bool:
         """Say whether there is time for a second attempt at writing."""
         return not self._stopped() and time.monotonic() + write_s < self._optional_limit
@@ -242,7 +261,9 @@ class Budget:
 
     def _least_suite_seconds(self, write_s: float) -> float:
         """Unshrunk tests are so hard to read that a late start still gets a moment."""
-        return max(self._share.planned * _MIN_SUITE_FRACTION, min(1.0, write_s / 6))
+        return max(
+            self._share.planned * _MIN_SUITE_FRACTION, min(1.0, write_s / 6, write_s**2 / 20)
+        )
 
     @property
     def _is_open_ended(self) -> bool:
@@ -251,6 +272,16 @@ class Budget:
     @property
     def _others_wait(self) -> bool:
         return self._share.most > self._share.planned
+
+    def _steep_search_ends(self, began: float, write_s: float) -> float:
+        if self._stopped() or self._others_wait or not self.timed:
+            return 0.0
+        ends = (
+            self._optional_limit + _STEEP_RESERVE_S - write_s - self._least_suite_seconds(write_s)
+        )
+        if ends < began + _HOPELESS_S:
+            ends = max(self.limit - write_s, min(began + _HOPELESS_S, self.limit + _RESERVE_S))
+        return min(ends, began + _STEEP_SEARCH_S)
 
     def _search_ends(
         self, began: float, last_gain: float, write_s: float, may_yield: bool
@@ -282,7 +313,6 @@ class Budget:
         ends = max(ends, min(last_gain + planned * _SUITE_FRACTION, latest))
         if not self._others_wait:
             latest = self._optional_limit - write_s - self._least_suite_seconds(write_s)
-            latest = max(latest, min(began + _GAINING_SEARCH_S, self.limit - write_s))
             ends = max(ends, min(began + _SHORT_SEARCH_S, last_gain + _SHORT_WAIT_S, latest))
         earliest = min(began + planned * _MIN_SEARCH_FRACTION, self.limit - write_s)
         return max(ends, earliest, began + _MIN_SEARCH_S)

@@ -93,6 +93,10 @@ class LoadedFile:
         """Return the share of the goals that the search has covered."""
         return len(self.campaign.archive.covered) / max(1, self._goals)
 
+    def gained_share(self, seconds: float) -> float:
+        """Return the share of the goals that the last so many seconds have covered."""
+        return self.campaign.goals_gained(seconds) / max(1, self._goals)
+
     def write_seconds(self) -> float:
         """Estimate how long the tests found so far take to write."""
         found = len(set(map(id, list(self.campaign.archive.covered.values()))))

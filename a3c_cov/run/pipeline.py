@@ -38,6 +38,8 @@ from a3c_cov.suite.builder import Suite, SuiteBuilder, SuiteOptions
 _MAX_OVERESTIMATE = 2.0
 #: The share of the goals from which a stalled search leaves some of its time to the mutants.
 _NEARLY_COVERED = 0.85
+#: Coverage grows steeply if this share of the goals has come in so many seconds.
+_STEEP_GAIN, _STEEP_S = 0.025, 0.25
 #: With `--against`: the part of a file's time for its own tests, and the part of the rest for the
 #: search of its earlier version.
 _OWN_TIME, _EARLIER_TIME = 0.55, 0.35
@@ -148,7 +150,9 @@ def search(file: LoadedFile, budget: Budget) -> SearchStats:
         return file.write_seconds(), campaign.usage.seconds_since_gain
 
     ends = budget.search_deadline(
-        poll, lambda: file.wants_mutants and file.covered_share() >= _NEARLY_COVERED
+        poll,
+        lambda: file.wants_mutants and file.covered_share() >= _NEARLY_COVERED,
+        lambda: file.gained_share(_STEEP_S) >= _STEEP_GAIN,
     )
 
     first_test_ends = budget.first_test_deadline(file.write_seconds())
@@ -217,7 +221,10 @@ def build_suite(
         file.subject.mutant_runner if file.wants_mutants else None,
         thorough=budget.timed and budget.executions is None,
         previous_is_refined=job.previous.polished == file.digest(),
+        only_branches=budget.is_behind(file.write_seconds()),
     )
+    if options.only_branches:
+        file.notes.append("there was no time to write tests for MC/DC pairs and boundaries")
     deadline = budget.suite_deadline(file.write_seconds())
     runner = BudgetedRunner(found, file.runner, file.rng("suite"), deadline)
     builder = SuiteBuilder(runner, options)

@@ -16,6 +16,8 @@ MAX_BATCH = 1024
 _BATCH_WORK_US, _GAINING_BATCH_WORK_US = 15_000, 5_000
 #: A few runs that hang in a library would use up a short search before most functions had a turn.
 _SLOW_STEP_S, _EARLY_WORK_US = 0.15, 600_000
+#: Until each function has had a turn, a turn ends after this much work without a gain.
+_TURN_US = 3000
 #: By the clock, the work of drawing one batch for a function that has just gained.
 _DRAWING_WORK_US = 1500
 #: The work charged for each decision of the policy.
@@ -106,9 +108,13 @@ class SearchUsage:
         return max(1, min(wanted, MAX_BATCH // 2, int(work / 3 / used.work_per_exec)))
 
     def holds_others_up(self, function: int, step_seconds: float) -> bool:
-        """Say whether a step was so slow, early in its function's search, that others go first."""
-        is_early = self.functions[function].work < _EARLY_WORK_US
-        return self.limits.by_clock and is_early and step_seconds > _SLOW_STEP_S
+        """Say whether other functions go first after this step, early in a function's search."""
+        used = self.functions[function]
+        if not self.limits.by_clock or used.work >= _EARLY_WORK_US:
+            return False
+        if step_seconds > _SLOW_STEP_S:
+            return True
+        return used.work_since_gain > _TURN_US and any(not x.work for x in self.functions.values())
 
     def drawing_seconds(self, function: int) -> float:
         """Return how long a batch's values may take to draw. After a gain, most are never run."""

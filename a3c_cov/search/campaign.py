@@ -4,6 +4,7 @@ Each part locks its own updates. Readers take no lock: they look up single items
 """
 
 import time
+from bisect import bisect_left
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from random import Random
@@ -110,6 +111,11 @@ class Campaign:
             totals = self.usage.executions, len(archive.covered)
             self._progress.append(CoveragePoint(time.monotonic(), *totals))
         return novelty
+
+    def goals_gained(self, seconds: float) -> int:
+        """Return how many goals the last so many seconds have covered."""
+        at = bisect_left(self._progress, time.monotonic() - seconds, key=lambda point: point.time)
+        return len(self.archive.covered) - (self._progress[at - 1].goals if at else 0)
 
     def is_complete(self, function: int) -> bool:
         """Say whether clean tests cover all of a function."""

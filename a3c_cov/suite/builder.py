@@ -57,6 +57,8 @@ class SuiteOptions:
     thorough: bool = False
     #: The previous tests were refined in full, so only new coverage may add to them.
     previous_is_refined: bool = False
+    #: There is no time to write more tests than the branches need.
+    only_branches: bool = False
 
 
 @dataclass
@@ -114,7 +116,9 @@ class SuiteBuilder:
             self._tests = self._shrunk(requirements, chosen)
         with runner.share(_MUTATION_TIME):
             self._analyse_mutants(previous_is_refined)
-            self._suite.refined = previous_is_refined or not runner.spent()
+            self._suite.refined = previous_is_refined or not (
+                runner.spent() or self._options.only_branches
+            )
 
     def complete(self) -> Suite:
         """Return the suite. Even without `refine` or any time, it covers all that was found."""
@@ -150,6 +154,8 @@ class SuiteBuilder:
 
     def _boundary_tests(self) -> list[Entry]:
         runner = self._runner
+        if self._options.only_branches:
+            return []
         runs = runner.count(_BOUNDARY_RUNS, 1) * len(runner.archive.covered)
         found = boundary_entries(runner.result(), runner, runner.rng, runs, runner.spent)
         return list(filter(runner.admits, dict.fromkeys(found.values())))
@@ -159,10 +165,15 @@ class SuiteBuilder:
     ) -> Requirements:
         existing, given = self._options.existing, [*self._previous, *given]
         vectors = existing.vectors.union(*(entry.trace.vectors for entry in given))
+        lean = self._options.only_branches
         requirements = Requirements(
-            self._runner.module, self._options.functions, pool, existing.covered, vectors
+            self._runner.module,
+            self._options.functions,
+            pool,
+            existing.covered,
+            None if lean else vectors,
         )
-        if boundaries:
+        if boundaries and not lean:
             requirements.add_boundaries(pool)
         for entry in given:
             requirements.discharge(entry)

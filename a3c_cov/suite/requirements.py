@@ -57,9 +57,9 @@ class Requirements:
         functions: Collection[int],
         pool: Sequence[Entry],
         covered: Collection[Goal] = (),
-        vectors: Collection[Vector] = (),
+        vectors: Collection[Vector] | None = (),
     ) -> None:
-        """Leave out the goals and vectors that other tests already have."""
+        """Leave out the goals and vectors that other tests already have. `None` is all vectors."""
         self._module = module
         self._best: dict[Requirement, Quality] = {}
         self._gaps: dict[Goal, float] = {}
@@ -76,14 +76,13 @@ class Requirements:
         alike: dict[tuple[int, bool, int], list[Entry]] = defaultdict(list)
         for entry in pool:
             alike[entry.rank[0], entry.rank[1], tested_function(entry.test)].append(entry)
-        for entries in alike.values():
-            for requirement in self._shown_by(*entries):
-                if self.function_of(requirement) in functions and not self._is_given(
-                    requirement, covered
-                ):
-                    quality = self._quality(entries[0], requirement)
+        for (severity, private, tested), entries in alike.items():
+            for requirement in self._shown_by(entries, with_vectors=vectors is not None):
+                function = self.function_of(requirement)
+                if function in functions and not (covered and self._is_given(requirement, covered)):
+                    quality = severity, private, tested != function
                     self._best[requirement] = min(quality, self._best.get(requirement, quality))
-        self._keep_pairs(vectors)
+        self._keep_pairs(vectors or ())
 
     def add_boundaries(self, pool: Sequence[Entry]) -> None:
         """Also require each outcome of an ordering as near to its bound as the pool takes it."""
@@ -163,10 +162,10 @@ class Requirements:
             return self._module.sites[self._module.decisions[requirement.subject].sites[0]].function
         return self._module.site(requirement.subject).function
 
-    def _shown_by(self, *entries: Entry) -> Iterable[Requirement]:
+    def _shown_by(self, entries: Sequence[Entry], with_vectors: bool) -> Iterable[Requirement]:
         """Yield all that some tests show, boundaries aside."""
         goals = frozenset().union(*(entry.trace.covered for entry in entries))
-        vectors = frozenset().union(*(entry.trace.vectors for entry in entries))
+        vectors = frozenset().union(*(entry.trace.vectors for entry in entries if with_vectors))
         yield from (Requirement(RequirementKind.GOAL, goal) for goal in goals)
         yield from (Requirement(RequirementKind.VECTOR, index, mask) for index, mask in vectors)
         yield from (

@@ -45,14 +45,14 @@ class Desk:
     def goal(self, text, outcome):
         return 2 * [site.text for site in self.module.sites].index(text) + outcome
 
-    def write(self, tests, details=()):
+    def write(self, tests, details=(), deadline=math.inf):
         """`details` holds the other fields of the first few cases."""
         details = [*details, *[{}] * len(tests)]
         cases = [
             Case(*pair, **more)
             for *pair, more in zip(tests, self.traces(tests), details, strict=False)
         ]
-        return self.subject.write(cases, "subject", math.inf)
+        return self.subject.write(cases, "subject", deadline)
 
 
 @pytest.fixture(scope="module")

@@ -244,3 +244,28 @@ def test_a_copy_passes_backwards_elsewhere_and_harms_no_file(
     assert f"{len(backwards)} passed" in run.stdout
     assert [(tmp_path / name).read_text() for name in ("notes", "settings")] == ["mine", "mine"]
     assert ruff_complaints(text) == ""
+
+
+def test_without_time_for_pytest_its_stand_in_checks_the_same_file(desk, written):
+    calls = [("fixed", 0), ("ticket", 4), ("save", "x")]
+    late = desk.write(list(map(desk.test, calls)), deadline=0)
+    assert list(late.expected.values()) == [expected(written, *call) for call in calls]
+    assert late.meter == written.meter
+    assert any("stand-in" in note for note in late.notes)
+
+
+def test_a_hurried_file_that_fails_under_the_stand_in_goes_to_pytest(desk_of):
+    desk = desk_of("import pytest\n\ndef major():\n    return pytest.version_tuple[0] > 0\n")
+    late = desk.write([desk.test(("major",))], deadline=0)
+    assert len(late.names) == 1 and not any("stand-in" in note for note in late.notes)
+
+
+def test_a_hurried_file_asserts_nothing_that_one_day_of_a_month_breaks(desk_of):
+    desk = desk_of("""
+        import datetime
+        def due(day: int):
+            return vars(datetime)["date"].today().day == day
+    """)
+    late = desk.write([desk.test(("due", day)) for day in range(1, 32)], deadline=0)
+    assert len(late.names) == 31
+    assert [each for each in late.expected.values() if "isinstance" not in each] == []

@@ -177,14 +177,31 @@ def test_slow_writing_in_one_file_is_allowed_for_in_the_next(clock):
     assert schedule.take()[0].write_slowdown == 3
 
 
-def test_a_gaining_search_has_a_second_however_slow_its_file_was_to_load(clock):
+@pytest.mark.parametrize(
+    ("began", "write_s", "is_steep", "ends"),
+    [
+        (1, 1, False, 1.9),
+        (1, 1, True, 2.1),  # it takes some of the reserve
+        (1.75, 1.5, False, 2.25),
+        (1.75, 1.5, True, 2.85),  # the run is too long in any case
+        (2.5, 2.5, True, 3.1),
+    ],
+)
+def test_a_short_search_goes_on_for_longer_while_its_gains_are_steep(
+    clock, began, write_s, is_steep, ends
+):
     budget = Budget.for_run(2)
-    clock.now = 1.75
-    assert budget.search_deadline(lambda: (1.5, 0.0))() == 2.25  # it waits this long for a gain
-    deadline = budget.search_deadline(lambda: (1.5, 0.0))
-    deadline()
-    clock.now = 2.5
-    assert deadline() == 2.75
+    clock.now = began
+    deadline = budget.search_deadline(lambda: (write_s, 0.0), is_steep=lambda: is_steep)
+    while clock.now < deadline():
+        clock.now += 0.01
+    assert clock.now == pytest.approx(ends, abs=0.02)
+
+
+def test_writing_is_behind_only_if_it_would_end_well_past_the_time(clock):
+    short, endless = Budget.for_run(2), Budget.for_run(None)
+    clock.now = 2
+    assert short.is_behind(2) and not short.is_behind(1) and not endless.is_behind(2)
 
 
 def test_a_stalled_search_makes_way_for_waiting_files(clock):
@@ -222,3 +239,14 @@ def test_a_step_that_hangs_early_in_a_timed_search_makes_way_for_other_functions
     assert not counted.holds_others_up(0, 0.25)
     timed.charge(0, 1, 0, 1.0)  # a function that is always slow must still be able to climb
     assert not timed.holds_others_up(0, 0.25)
+
+
+def test_a_turn_without_a_gain_is_short_until_each_function_has_had_one():
+    usage = SearchUsage(SearchLimits(by_clock=True), [0, 1])
+    usage.charge(0, 5, 0, 0.005)
+    assert usage.holds_others_up(0, 0.005)
+    usage.note_gain({0})
+    assert not usage.holds_others_up(0, 0.005)
+    for function in (0, 1):
+        usage.charge(function, 5, 0, 0.005)
+    assert not usage.holds_others_up(0, 0.005)

@@ -59,6 +59,19 @@ def composed(bench, source, deadline=math.inf, mutate=False):
     return subject, runner, compose(SuiteBuilder(runner, options))
 
 
+def test_a_suite_that_is_short_of_time_has_only_the_tests_that_branches_need(bench):
+    source = "def rank(a: int, b: bool, c: bool):\n    return 1 if a >= 4000 and (b or c) else 0\n"
+    _, runner, whole = composed(bench, source)
+    lean = compose(SuiteBuilder(runner, SuiteOptions([0], only_branches=True)))
+
+    def covered(suite):
+        return {goal for case in suite.cases for goal in case.trace.covered}
+
+    assert covered(lean) == covered(whole)
+    assert len(lean.cases) <= min(4, len(whole.cases)) and not lean.refined
+    assert not any(case.boundary for case in lean.cases)
+
+
 def arguments(suite):
     return [case.test[-1][1] for case in suite.cases]
 

@@ -44,7 +44,7 @@ class Backend:
         self, path: Path, options: BuildOptions, wanted: Callable[[str], bool], deadline: float
     ) -> Subject:
         """Read, probe and import a file in a child, which then serves as its first runner."""
-        host = Host(options.python)
+        host, seconds = Host(options.python), deadline - time.monotonic()
         if checkout := options.checkout:
             folders = map(Path, [*host.search_path, *import_path(host.python)])
             moved = [x for x in map(checkout.moved, folders) if x.is_relative_to(checkout.copy)]
@@ -69,7 +69,7 @@ class Backend:
         host.root = info.location.root
         module.path = path  # as the user gave it
         add_signatures(module, info)
-        return PythonSubject(Target(module, info, host), child, options.out)
+        return PythonSubject(Target(module, info, host), child, options.out, seconds)
 
     def trees(self, paths: Sequence[Path]) -> Iterator[list[Tree]]:
         """Yield the trees of each file's functions."""
@@ -88,8 +88,11 @@ class Backend:
 class PythonSubject(writer.Writer):
     """A `model.backend.Subject`: a writer that also starts runners."""
 
-    def __init__(self, target: Target, loaded: Connection, out: Path | None) -> None:
-        super().__init__(target, out)
+    def __init__(
+        self, target: Target, loaded: Connection, out: Path | None, seconds: float
+    ) -> None:
+        """`seconds` is the most that the work on the file may take."""
+        super().__init__(target, out, seconds)
         self.module = target.module
         self._loaded: Connection | None = loaded
         self._handover = threading.Lock()

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +13,6 @@ from a3c_cov.backends.python.child.boundary.places import Places
 from a3c_cov.backends.python.child.hunt.promises import REMARKS
 from a3c_cov.backends.python.child.writing import observe, runs
 from a3c_cov.backends.python.child.writing import verify as final_run
-from a3c_cov.backends.python.child.writing.meter import Counts
 from a3c_cov.backends.python.child.writing.runs import ObservedRun
 from a3c_cov.backends.python.host import Connection, Target
 from a3c_cov.backends.python.support.project_run import NotRunError
@@ -57,17 +57,22 @@ class FileDraft:
         self._expected: dict[int, str] = {}
         self._written = EmittedSuite()
 
-    def finish(self, deadline: float) -> EmittedSuite:
-        """Observe the tests, and return a file of those that pass."""
+    def finish(self, deadline: float, is_hurried: bool = False) -> EmittedSuite:
+        """Observe the tests, and return a file of those that pass.
+
+        If it `is_hurried`, pytest is started only for a file that fails under its stand-in.
+        """
         with ThreadPoolExecutor(1) as pool:
             # The first child for pytest starts while the tests are observed.
-            ready = [pool.submit(self._verifier)]
+            ready = [pool.submit(self._verifier, is_hurried)]
 
             def run() -> Mapping[int, FailedTest] | None:
-                return self._run(ready.pop().result() if ready else self._verifier())
+                if is_hurried and ready and self._passes_stand_in(ready.pop().result()):
+                    return None
+                return self._run(ready.pop().result() if ready else self._verifier(False))
 
             try:
-                self._observe(deadline)
+                self._observe(deadline, is_hurried)
                 verify(self._rows, run, self._written.dropped)
             except (InputError, ChildLostError) as error:
                 reason = f"the module could not be imported again: {error}"
@@ -78,14 +83,16 @@ class FileDraft:
                     ready[0].result().close()
         return self._written
 
-    def _verifier(self) -> Connection:
-        child = self._target.host.connect({"PYTHONHASHSEED": "2"})
-        child.call(batch_rpc.LOAD_SECONDS, final_run.prepare, self._target.info)
+    def _verifier(self, is_hurried: bool) -> Connection:
+        # Another hash seed takes another interpreter. The observers have tried two already.
+        child = self._target.host.connect({} if is_hurried else {"PYTHONHASHSEED": "2"})
+        child.call(batch_rpc.LOAD_SECONDS, final_run.prepare, self._target.info, not is_hurried)
         return child
 
-    def _observe(self, deadline: float) -> None:
+    def _observe(self, deadline: float, is_hurried: bool) -> None:
         tests = [case.test for case in self._cases]
-        seen = batch_rpc.observed_twice(self._target, observe.observe_repeated, tests, deadline)
+        request = observe.observe_briefly if is_hurried else observe.observe_repeated
+        seen = batch_rpc.observed_twice(self._target, request, tests, deadline)
         for index, (first, variants) in enumerate(seen):
             self._needs |= {x for _, run in variants for x in run.needs if x[0] != runs.REDIRECT}
             if reason := self._add_row(index, first):
@@ -127,15 +134,34 @@ class FileDraft:
         weaker = self._observations[index].relax(observations.RUNNER)
         return weaker != self._observations[index] and not self._add_row(index, weaker)
 
+    def _file(self) -> tuple[str, dict[int, str]]:
+        """Return the file as it stands, and the name of each test in it."""
+        groups = grouped(self._target.module, list(self._rows.values()))
+        names = {row.index: group.name_of(row) for group in groups for row in group.rows}
+        return document(self._target.info, groups, self._needs), names
+
+    def _report(self, verifier: Connection, text: str) -> final_run.RunReport:
+        timeout = batch_rpc.LOAD_SECONDS + batch_rpc.ITEM_SECONDS * len(self._rows)
+        return verifier.call(timeout, final_run.run, self._name, text)
+
+    def _passes_stand_in(self, verifier: Connection) -> bool:
+        """Run the file under pytest's stand-in. If it passes, it is final."""
+        with verifier, suppress(ChildLostError):
+            text, names = self._file()
+            report = self._report(verifier, text)
+            if names and not any(report.outcomes.get(name, "not run") for name in names.values()):
+                self._accept(text, names, report)
+                note = "there was no time to start pytest, so a stand-in for it ran the tests"
+                self._written.notes += [note] * ("pytest" in self._target.info.tools)
+                return True
+        return False
+
     def _run(self, verifier: Connection) -> Mapping[int, FailedTest] | None:
         """Run the file as it stands, and return the failures. If it passes, it is final."""
         with verifier:
-            groups = grouped(self._target.module, list(self._rows.values()))
-            text = document(self._target.info, groups, self._needs)
-            names = {row.index: group.name_of(row) for group in groups for row in group.rows}
+            text, names = self._file()
             try:
-                timeout = batch_rpc.LOAD_SECONDS + batch_rpc.ITEM_SECONDS * len(names)
-                report = verifier.call(timeout, final_run.run, self._name, text)
+                report = self._report(verifier, text)
             except ChildLostError as error:
                 if not verifier.progress:
                     raise
@@ -150,8 +176,7 @@ class FileDraft:
         }
         if failures := failures or self._project_failures(text, names):
             return failures
-        self._accept(text, names, report.counts)
-        self._written.inputs = report.inputs
+        self._accept(text, names, report)
         return None
 
     def _project_failures(self, text: str, names: dict[int, str]) -> dict[int, FailedTest]:
@@ -167,12 +192,12 @@ class FileDraft:
         reason = "it fails with your pytest settings or conftest.py"
         return {index: FailedTest(f"{reason}: {error}") for index, error in errors.items()}
 
-    def _accept(self, text: str, names: dict[int, str], counts: Counts | None) -> None:
+    def _accept(self, text: str, names: dict[int, str], report: final_run.RunReport) -> None:
         written, module = self._written, self._target.module
-        written.files, written.names = {self._name: text}, names
+        written.files, written.names, written.inputs = {self._name: text}, names, report.inputs
         written.expected = {index: self._expected[index] for index in self._rows}
-        if counts:
-            add_counts(written, module, counts)
+        if report.counts:
+            add_counts(written, module, report.counts)
         weakened: dict[str, dict[str, None]] = defaultdict(dict)
         for row in self._rows.values():
             for reason in sorted(row.body.reasons):

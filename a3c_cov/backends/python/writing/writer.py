@@ -1,5 +1,6 @@
 """The writing half of a Python `model.backend.Subject`."""
 
+import math
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -13,13 +14,18 @@ from a3c_cov.backends.python.writing.behaviour import behaviour_of
 from a3c_cov.backends.python.writing.drafting import FileDraft
 from a3c_cov.backends.python.writing.existing import run_suite
 from a3c_cov.backends.python.writing.mutant_runner import PythonMutantRunner
+from a3c_cov.emit.text import TextCache
 from a3c_cov.model.backend import Case, EmittedSuite, ExistingCoverage, MutantRunner
 from a3c_cov.model.observations import Behaviour
 from a3c_cov.model.trace import Trace
 from a3c_cov.model.values import Test
 
 #: The time that `write` takes, in multiples of a child's start-up: a fixed part, and one per test.
-FIXED_STARTS, STARTS_PER_TEST = 3.6, 0.06
+FIXED_STARTS, STARTS_PER_TEST = 1.8, 0.038
+#: What pytest adds to each, over its stand-in.
+PYTEST_STARTS, PYTEST_STARTS_PER_TEST = 1.8, 0.02
+#: The most of a whole run that is set aside for writing with pytest.
+FRACTION_FOR_PYTEST = 0.15
 #: It also takes this many times as long as one import of the file.
 LOADS = 2.5
 #: A slower start says more about the disk or the size of the file than about the machine.
@@ -29,8 +35,10 @@ MAX_START_SECONDS = 0.6
 class Writer:
     """Writes, shows and scores the tests of one file."""
 
-    def __init__(self, target: Target, out: Path | None) -> None:
+    def __init__(self, target: Target, out: Path | None, run_seconds: float = math.inf) -> None:
         self.target = target
+        self._run_seconds = run_seconds
+        self._shown = TextCache(partial(reproducer.one_line, target.info))
         self._out = out
         #: Where pytest finds settings or a conftest.py for `out`.
         self._root = project_run.configured_root(out) if out else None
@@ -39,7 +47,7 @@ class Writer:
 
     def show(self, test: Test) -> str:
         """Return the test's calls as one line of source, without running them."""
-        return reproducer.one_line(self.target.info, test)
+        return self._shown(test)
 
     def write(self, cases: Sequence[Case], stem: str, deadline: float) -> EmittedSuite:
         """Write `test_<stem>.py` with assertions on what the tests do, and check that it passes."""
@@ -47,7 +55,11 @@ class Writer:
         if self._out and self._root and "pytest" in self.target.info.tools:
             run = partial(project_run.failures, self.target.host, self._root, self._out, deadline)
         draft = FileDraft(self.target, cases, f"test_{stem}.py", run)
-        written = draft.finish(deadline) if cases else EmittedSuite()
+        # The user's own settings can be tried only with pytest.
+        is_hurried = not run and self._seconds(len(cases), True) > 1.1 * (
+            deadline - time.monotonic()
+        )
+        written = draft.finish(deadline, is_hurried) if cases else EmittedSuite()
         written.support["root"] = self.target.info.location.root
         return written
 
@@ -64,11 +76,19 @@ class Writer:
         return [behaviour_of(target.info, run) for run in runs]
 
     def write_seconds(self, tests: int) -> float:
-        """Estimate how long `write` takes for this many tests."""
+        """Estimate how long `write` takes for this many tests.
+
+        Coverage has first claim on a short budget, so a large file asks only for what it must do.
+        """
+        least = self._seconds(tests, with_pytest=bool(self._root))
+        return max(least, min(self._seconds(tests, True), FRACTION_FOR_PYTEST * self._run_seconds))
+
+    def _seconds(self, tests: int, with_pytest: bool) -> float:
         start = min(self.target.host.start_seconds, MAX_START_SECONDS)
         load = self.target.info.load_seconds + self.target.host.start_seconds - start
-        fixed = FIXED_STARTS * start + LOADS * load
-        return fixed * (2 if self._root else 1) + STARTS_PER_TEST * start * tests
+        fixed = (FIXED_STARTS + PYTEST_STARTS * with_pytest) * start + LOADS * load
+        each = (STARTS_PER_TEST + PYTEST_STARTS_PER_TEST * with_pytest) * start
+        return fixed * (2 if self._root else 1) + each * tests
 
     def reproducer(self, test: Test, trace: Trace, stem: str) -> dict[str, str]:
         """Return, by file name, a program that repeats a finding."""

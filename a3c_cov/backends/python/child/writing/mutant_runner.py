@@ -35,7 +35,7 @@ class _Baseline:
     def asserted(self) -> ObservedRun:
         """What it would assert. That takes several runs, so it waits until a mutant differs."""
         return assertable_part(
-            self._session.get(PlainExecutor), self._session.info, self.test, self.whole, False
+            self._session.get(PlainExecutor), self._session.info, self.test, self.whole, 0
         )
 
     def is_broken_by(self, other: ObservedRun) -> bool:

@@ -40,8 +40,12 @@ _EDGES = [
 ]
 #: Then from 2001 to 2069, in every season, weekday and part of the day. At one, time stands still.
 MOMENTS = [*_EDGES, *(978_307_200.0 + step * 93_307_419.37 for step in range(24))]
-#: Every day of a leap year, in an order that soon gets round to each month.
-DAYS = [1_956_528_000.5 + step * 97 % 366 * _DAY + step * 7_919 % _DAY for step in range(366)]
+#: Every day of a leap year. The first 31 have each day of a month, in several months.
+_FIRST_DAYS = [day + (0, 60, 121, 182, 213, 274, 335)[day % 7] for day in range(31)]
+DAYS = [
+    1_956_528_000.5 + day * _DAY + day * 7_919 % _DAY
+    for day in dict.fromkeys([*_FIRST_DAYS, *(step * 97 % 366 for step in range(366))])
+]
 #: Runs of a test that draws random numbers.
 DRAWS = 60
 #: Processor seconds after which a test gets no further runs of one kind.
@@ -74,7 +78,14 @@ def load(session: ChildSession, info: ModuleInfo, moment: float | None = None) -
     gc.freeze()  # no collection during a run needs to go through the imports
 
 
-def observe_repeated(session: ChildSession, tests: list[Any], deadline: float) -> list[ObservedRun]:
+def observe_briefly(session: ChildSession, tests: list[Any], deadline: float) -> list[ObservedRun]:
+    """Do as `observe_repeated` does, but try the days of a month and not those of a year."""
+    return observe_repeated(session, tests, deadline, len(_FIRST_DAYS))
+
+
+def observe_repeated(
+    session: ChildSession, tests: list[Any], deadline: float, days: int = len(DAYS)
+) -> list[ObservedRun]:
     """Return what each test shows in every run, and is worth asserting.
 
     Past the deadline, slow tests get only the runs that they are seen to need.
@@ -87,7 +98,11 @@ def observe_repeated(session: ChildSession, tests: list[Any], deadline: float) -
         slow.append(time.process_time() - start > SLOW_SECONDS)
     return [
         assertable_part(
-            executor, session.info, test, first, not (costly and time.monotonic() > deadline)
+            executor,
+            session.info,
+            test,
+            first,
+            0 if costly and time.monotonic() > deadline else days,
         )
         for test, first, costly in zip(with_progress(session, tests), firsts, slow)
     ]
@@ -97,7 +112,9 @@ def observe_whole(session: ChildSession, tests: list[Any], deadline: float) -> l
     """Return all that each test shows in every run."""
     executor, info = session.get(PlainExecutor), session.info
     return [
-        _stable_part(executor, info, test, executor.run(test), time.monotonic() < deadline)
+        _stable_part(
+            executor, info, test, executor.run(test), len(DAYS) * (time.monotonic() < deadline)
+        )
         for test in with_progress(session, tests)
     ]
 
@@ -110,13 +127,13 @@ def with_progress(session: ChildSession, tests: list[Any]) -> Iterator[Any]:
 
 
 def assertable_part(
-    executor: PlainExecutor, info: ModuleInfo, test: Any, first: ObservedRun, thorough: bool = True
+    executor: PlainExecutor, info: ModuleInfo, test: Any, first: ObservedRun, days: int = len(DAYS)
 ) -> ObservedRun:
     """Cut the `first` observation of a test down to what is stable, and worth asserting.
 
-    Unless `thorough`, only those circumstances are varied that the test is seen to look at.
+    A test that reads the clock, in a file that names days, is also run on so many `days`.
     """
-    stable = _stable_part(executor, info, test, first, thorough)
+    stable = _stable_part(executor, info, test, first, days)
     if not stable.is_writable:
         return stable
     test = test[: len(first.steps)]
@@ -126,7 +143,7 @@ def assertable_part(
 
 
 def _stable_part(
-    executor: PlainExecutor, info: ModuleInfo, test: Any, first: ObservedRun, thorough: bool
+    executor: PlainExecutor, info: ModuleInfo, test: Any, first: ObservedRun, days: int
 ) -> ObservedRun:
     if first.fault:
         return first
@@ -138,7 +155,7 @@ def _stable_part(
         seen.add(observations.RANDOMNESS)
     causes = [cause for cause in (observations.RANDOMNESS, observations.CLOCK) if cause in seen]
     observation = first.intersect(again, causes[0] if causes else observations.HISTORY)
-    for reason, circumstances in variations(seen, info, thorough):
+    for reason, circumstances in variations(seen, info, days):
         stop = time.process_time() + VARIATION_SECONDS
         for count, changes in enumerate(circumstances):
             if count < MIN_RUNS or time.process_time() < stop:
@@ -157,13 +174,13 @@ def _generators(seeded: bool) -> list[Any]:
 
 
 def variations(
-    seen: set[str], info: ModuleInfo, thorough: bool
+    seen: set[str], info: ModuleInfo, days: int
 ) -> Iterator[tuple[str, list[dict[str, Any]]]]:
     """Yield each cause that a run has `seen`, with the arguments of `varied` for it."""
     if observations.RANDOMNESS in seen:
         yield observations.RANDOMNESS, [{"extreme": b"\x00"}, {"extreme": b"\xff"}, *[{}] * DRAWS]
     if observations.CLOCK in seen:
-        moments = [*MOMENTS, *(DAYS if thorough and info.names_days else ())]
+        moments = [*MOMENTS, *DAYS[: days * info.names_days]]
         yield observations.CLOCK, [{"moment": moment} for moment in moments]
     if observations.ROUNDING in seen and observations.HASHES not in seen:
         yield observations.ROUNDING, [{"variant": 1}]

@@ -117,4 +117,4 @@ def _imports_again(session: ChildSession, executor: PlainExecutor) -> bool:
 def _variations(seen: set[str], info: ModuleInfo) -> Iterator[tuple[str, list[Any]]]:
     if observations.RANDOMNESS in seen:
         yield observations.RANDOMNESS, [{}] * DRAWS
-    yield from observe.variations(seen - {observations.RANDOMNESS}, info, False)
+    yield from observe.variations(seen - {observations.RANDOMNESS}, info, 0)

@@ -30,14 +30,14 @@ class _Tools(dict[str, ModuleType]):
 
 
 @rarely_collecting()
-def prepare(session: ChildSession, info: ModuleInfo) -> None:
+def prepare(session: ChildSession, info: ModuleInfo, with_pytest: bool = True) -> None:
     """Import the tools, which takes longer than most files' tests."""
     tables.install(info.tables)
     for name in [name for name in os.environ if name.startswith(("PYTEST_", "COVERAGE_"))]:
         del os.environ[name]
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     session.put(tools := _Tools())
-    for tool in info.tools:
+    for tool in info.tools if with_pytest else set(info.tools) - {"pytest"}:
         try:
             tools[tool] = importlib.import_module(tool)
         except Exception:  # a broken installation is as good as none
