@@ -15,17 +15,17 @@ from dataclasses import dataclass, field
 _OVERRUN_FRACTION, _OVERRUN_S = 0.1, 2.5
 _ABANDON_FRACTION, _ABANDON_S = 0.07, 1.5
 #: Optional work leaves so many seconds of that half unused.
-_RESERVE_S = 1.7
+_RESERVE_S = 1.85
 #: Start-up and writing can take up all of a short budget. A search may then overrun it to have
 #: so many seconds, if its last gain is no longer ago than the second figure.
 _SHORT_SEARCH_S, _SHORT_WAIT_S = 2.0, 0.7
 #: While its gains are steep, it may use so many seconds of the reserve too.
-_STEEP_RESERVE_S = 0.25
+_STEEP_RESERVE_S = 0.35
 #: In a file that is so slow to load and write that this leaves less than the first figure, a search
 #: with steep gains overruns further to have that long, or the second if the limit allows.
 _HOPELESS_S, _STEEP_SEARCH_S = 0.6, 1.1
 #: Writing that would end so much later than that leaves out the tests that add no branch.
-_BEHIND_S = 0.3
+_BEHIND_S = 0.4
 #: A file is not started this close to the limit.
 _MIN_FILE_S = 1.5
 #: How many times its share a file may take while its coverage grows.

@@ -28,6 +28,8 @@ PYTEST_STARTS, PYTEST_STARTS_PER_TEST = 1.8, 0.02
 FRACTION_FOR_PYTEST = 0.15
 #: It also takes this many times as long as one import of the file.
 LOADS = 2.5
+#: With libraries, runs are watched for native code, and imports are tried again.
+LIBRARY_SLOWDOWN = 1.35
 #: A slower start says more about the disk or the size of the file than about the machine.
 MAX_START_SECONDS = 0.6
 
@@ -88,7 +90,8 @@ class Writer:
         load = self.target.info.load_seconds + self.target.host.start_seconds - start
         fixed = (FIXED_STARTS + PYTEST_STARTS * with_pytest) * start + LOADS * load
         each = (STARTS_PER_TEST + PYTEST_STARTS_PER_TEST * with_pytest) * start
-        return fixed * (2 if self._root else 1) + each * tests
+        slowdown = LIBRARY_SLOWDOWN if self.target.info.imported.libraries else 1
+        return slowdown * (fixed * (2 if self._root else 1) + each * tests)
 
     def reproducer(self, test: Test, trace: Trace, stem: str) -> dict[str, str]:
         """Return, by file name, a program that repeats a finding."""

@@ -38,7 +38,7 @@ def skip_idle_waits(simulate: Callable[[float], float]) -> None:
 def _skipping(real: Any, place: int, simulate: Callable[[float], float]) -> Any:
     @functools.wraps(real)
     def wait(*arguments: Any, **keywords: Any) -> Any:
-        timeout = keywords.get("timeout", arguments[place] if place < len(arguments) else None)
+        timeout: Any = keywords.get("timeout", arguments[place] if place < len(arguments) else None)
         is_timed = isinstance(timeout, (int, float)) and 0 < timeout < threading.TIMEOUT_MAX
         if not is_timed or threading.active_count() > 1:
             return real(*arguments, **keywords)
