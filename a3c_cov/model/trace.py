@@ -152,6 +152,8 @@ class Batch:
     goal_path: tuple[Goal, ...] = ()
     #: Measure hazards. A run is then also novel if it is the first or the nearest at one.
     hunting: bool = False
+    #: Time is short and coverage is growing, so little of it may go on runs that seem to hang.
+    hurried: bool = False
 
     def variant(self, index: int) -> Test:
         """Return the test that runs for `values[index]`."""
@@ -198,6 +200,8 @@ class FuzzRequest:
     functions: tuple[int, ...] = ()
     goal_path: tuple[Goal, ...] = ()
     hunting: bool = False
+    #: As in a `Batch`.
+    hurried: bool = False
 
 
 class FuzzResult(NamedTuple):

@@ -26,6 +26,8 @@ _STEEP_RESERVE_S = 0.35
 _HOPELESS_S, _STEEP_SEARCH_S = 0.6, 1.1
 #: Writing that would end so much later than that leaves out the tests that add no branch.
 _BEHIND_S = 0.4
+#: The most seconds of a short budget.
+_SHORT_BUDGET_S = 5.0
 #: A file is not started this close to the limit.
 _MIN_FILE_S = 1.5
 #: How many times its share a file may take while its coverage grows.
@@ -111,6 +113,11 @@ class Budget:
     def timed(self) -> bool:
         """Whether there is a time limit."""
         return self._share.planned < math.inf
+
+    @property
+    def is_short(self) -> bool:
+        """Whether there is so little time that one slow run can cost much of the coverage."""
+        return self._share.planned <= _SHORT_BUDGET_S
 
     def elapsed(self) -> float:
         """Return the seconds spent so far."""

@@ -64,6 +64,7 @@ class LoadedFile:
                 until_stalled=by_clock and not budget.timed,
                 by_clock=by_clock,
                 hunts=True,
+                is_short=by_clock and budget.is_short,
             )
             self.campaign = Campaign(CallGraph(module), limits, self.functions)
             #: Where Z3 runs. It starts on first use.

@@ -16,6 +16,8 @@ MAX_BATCH = 1024
 _BATCH_WORK_US, _GAINING_BATCH_WORK_US = 15_000, 5_000
 #: A few runs that hang in a library would use up a short search before most functions had a turn.
 _SLOW_STEP_S, _EARLY_WORK_US = 0.15, 600_000
+#: A file counts as gaining for so many seconds of search after a gain.
+_GAINING_S = 0.25
 #: Until each function has had a turn, a turn ends after this much work without a gain.
 _TURN_US = 3000
 #: By the clock, the work of drawing one batch for a function that has just gained.
@@ -36,6 +38,8 @@ class SearchLimits:
     by_clock: bool = False
     #: Go on to look for bugs where coverage is full or has stalled.
     hunts: bool = False
+    #: The search has only a few seconds.
+    is_short: bool = False
 
 
 @dataclass(slots=True)
@@ -106,6 +110,11 @@ class SearchUsage:
         if self.limits.by_clock:
             work = min(work, _GAINING_BATCH_WORK_US + used.work_since_gain / 8)
         return max(1, min(wanted, MAX_BATCH // 2, int(work / 3 / used.work_per_exec)))
+
+    @property
+    def is_hurried(self) -> bool:
+        """Whether a short search is gaining, so that other work should wait."""
+        return self.limits.is_short and self.seconds_since_gain < _GAINING_S
 
     def holds_others_up(self, function: int, step_seconds: float) -> bool:
         """Say whether other functions go first after this step, early in a function's search."""

@@ -134,7 +134,8 @@ def search(
                         solving.consult(step.episode.objective.function, advisor)
                     solving.follow(step.episode.objective.function)
                 campaign.hunt.earn(step.episode.objective.function)
-                hunt(campaign.hunt.due)
+                if not campaign.usage.is_hurried:
+                    hunt(campaign.hunt.due)
             if sequences:
                 sequences.follow(step.outcome, deadline)
         # The hunt may come upon code that opens new objectives.

@@ -92,6 +92,7 @@ class Episode(HillClimb):
             return StepOutcome(terminated=True, work_spent=self._work_spent)
         began = time.perf_counter()
         batch = self._batch(action, deadline)
+        batch.hurried = usage.is_hurried and not batch.hunting
         self.steer(None, None)
         # Another worker may have taken some of the executions that were left.
         batch.values = batch.values[: usage.reserve(function, len(batch.values))]

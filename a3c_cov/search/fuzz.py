@@ -137,6 +137,7 @@ class FuzzStage:
         return FuzzRequest(base, _MAX_RUNS, seconds, seed, numbers, words, self._related)
 
     def _run(self, request: FuzzRequest) -> int:
+        request.hurried = self._campaign.usage.is_hurried and not request.hunting
         executed, runs = self._runner.fuzz(request)
         for test, trace in runs:
             self._campaign.record(Entry.of(self._campaign.module, test, trace))

@@ -29,7 +29,7 @@ def request(fuzz: FuzzRequest, types: Value) -> Value:
     words = tuple(word.encode("latin-1", "replace") for word in fuzz.words)
     plan = fuzz.numbers, words, fuzz.functions, fuzz.seed
     limits = fuzz.count, int(fuzz.seconds * 1e6)
-    return int(fuzz.hunting), fuzz.goal_path, types, *plan, *limits, fuzz.base
+    return fuzz.hunting, fuzz.hurried, fuzz.goal_path, types, *plan, *limits, fuzz.base
 
 
 def decoded(data: bytes) -> Test:

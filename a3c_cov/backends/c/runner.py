@@ -122,7 +122,9 @@ class CRunner:
         """Run the variants of a test, and return the best and the novel ones."""
         try:
             variants = batch.path, batch.base, tuple(batch.values)
-            reply = self._ask(Command.BATCH, (int(batch.hunting), batch.goal_path, *variants))
+            reply = self._ask(
+                Command.BATCH, (batch.hunting, batch.hurried, batch.goal_path, *variants)
+            )
         except ChildLostError as lost:
             index = min(self._progress(), len(batch.values) - 1)
             self.forget()  # the earlier variants' traces were lost, so they must count again

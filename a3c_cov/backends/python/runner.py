@@ -45,7 +45,7 @@ class PythonRunner:
         try:
             request = batch.base, batch.path, values, batch.goal_path, batch.hunting
             (executed, flat, best, steps), state = child.call(
-                ANSWER_SECONDS, ChildSession.run_batch, *request
+                ANSWER_SECONDS, ChildSession.run_batch, *request, batch.hurried
             )
         except ChildLostError as error:
             index = min(child.progress, len(values) - 1)

@@ -3,11 +3,12 @@
 
 /* Most runs get the quick limits, so that slow ones do not eat the search's time. */
 enum { QUICK_STEPS = 100000, QUICK_TICKS = 20, FULL_STEPS = 20000000, FULL_TICKS = 150 };
-enum { TRACE_TICKS = 500 };
+enum { HURRIED_TICKS = 3, TRACE_TICKS = 500 };
 enum { BATCH_STEPS = 2000000, STEPS_PER_FAULT = 2000, MAX_GOAL_PATH = 256 };
 enum { REQUESTS = FIRST_OWN_DESCRIPTOR, REPLIES, FEEDBACK_FILE };
 
 static struct buffer request, reply, variant;
+static bool is_hurried;
 
 static void transfer(long call, int descriptor, u8 *bytes, size_t length)
 {
@@ -55,9 +56,10 @@ static bool still_hangs(const u8 *values, u32 calls)
 /* Run with the quick limits, and again in full if being cut short might have hidden something. */
 static void run_with_retry(const u8 *values, u32 calls, u64 *spent)
 {
-    run_test(values, calls, QUICK_STEPS, QUICK_TICKS);
+    run_test(values, calls, QUICK_STEPS, is_hurried ? HURRIED_TICKS : QUICK_TICKS);
     if (run.status != HANG || strcmp(run.kind, "hang"))
         return;
+    run.synthetic |= is_hurried && (run.tainted || !looks_promising()); /* so it is no finding */
     u8 *retries = &feedback->goals[2 * MAX(run.last_site, 0)].retries;
     if (run.synthetic && (run.tainted || *retries >= RETRY_BUDGET || !looks_promising()))
         return;
@@ -88,7 +90,7 @@ static struct {
     struct buffer traces, reports;
 } batch;
 
-/* Enter a request that starts with whether it is hunting, and a goal path. */
+/* Enter a request that starts with whether it is hunting or hurried, and a goal path. */
 static void start_batch(const u8 *next)
 {
     batch.path_length = batch.best = batch.executed = batch.spent = batch.reached = 0;
@@ -96,6 +98,7 @@ static void start_batch(const u8 *next)
     cursor = next;
     take_length();
     run.checks_leaks = run.hunting = take_integer();
+    is_hurried = take_integer();
     for (u32 left = take_length(); left; left--) {
         u32 goal = take_integer();
         if (batch.path_length < MAX_GOAL_PATH)

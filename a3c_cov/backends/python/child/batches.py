@@ -96,6 +96,7 @@ class BatchRunner:
         values: list[Value],
         goal_path: tuple[Goal, ...],
         hunting: bool,
+        hurried: bool = False,
     ) -> FlatResult:
         """Run the variants of a test, and return the best and the novel ones."""
         frames = []
@@ -121,7 +122,7 @@ class BatchRunner:
                 steps += STEPS
                 if is_unfinished(run):
                     novel = not run.coverage.covered <= self._seen[1]
-                    run = self._hangs.in_search(test, run, novel)
+                    run = self._hangs.in_search(test, run, novel, hurried)
             if hunting:
                 self._measure_hazards(test, run)
             if hunting or run.coverage.severity > _FAULT:  # or its path is new
@@ -143,7 +144,7 @@ class BatchRunner:
             score = (-taken, nearest[0] if nearest else math.inf, severity)
             if score < best[0]:
                 best = (score, index, run)
-            if (trace := self._if_novel(test, run, severity, measured)) is not None:
+            if (trace := self._if_novel(test, run, severity, measured, hurried)) is not None:
                 traces[index] = trace
             reached = (goal_path and target is None and not severity) or (hunting and not score[1])
             if reached or hangs >= MAX_HANGS or steps > MAX_STEPS or executor.needs_restart:
@@ -163,7 +164,12 @@ class BatchRunner:
                 run.hazards = hazards
 
     def _if_novel(
-        self, test: Test, run: Execution, severity: int, measured: dict[Goal, Comparison]
+        self,
+        test: Test,
+        run: Execution,
+        severity: int,
+        measured: dict[Goal, Comparison],
+        hurried: bool,
     ) -> FlatTrace | None:
         """Return the run's trace if it is novel."""
         coverage = run.coverage
@@ -207,7 +213,8 @@ class BatchRunner:
             function = function_at(test, run.calls - 1)
             self._runs[function] = count = self._runs[function] + 1
             # Much of what a run meets lies in other modules, where no probe shows it to be new.
-            if novel or count & (count - 1) == 0 or count & 255 == 0:
+            is_due = novel or count & (count - 1) == 0 or count & 255 == 0
+            if is_due and not (hurried and self._collector.can_wait(run)):
                 found = self._collector.hints(test, run)
                 hints = [hint for hint in found if (function, hint) not in self._hints]
                 hints = [hint for hint in hints if not self._executor.places.are_in(hint.value)]

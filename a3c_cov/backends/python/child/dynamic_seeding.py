@@ -24,6 +24,8 @@ MAX_HINTS = 16
 MAX_SAMPLE = 120
 #: Results that one function may offer as samples.
 MAX_RESULTS = 12
+#: In a hurry, after so many runs without a hint, only one in so many is repeated.
+PATIENCE, SPARINGLY = 16, 4
 
 _MOMENTS = (
     datetime.datetime(2021, 3, 14, 15, 9, 26, 535000, datetime.timezone.utc),
@@ -40,6 +42,14 @@ class HintCollector:
         self._executor = executor
         self._found: dict[tuple[str, Operand], None] = {}
         self._results: dict[int, int] = {}
+        #: The runs that were due since one last gave a hint.
+        self._in_vain = 0
+
+    def can_wait(self, run: Execution) -> bool:
+        """Tell whether to pass over a run in a hurry. In many files no run ever gives a hint."""
+        self._in_vain += 1
+        may_give = isinstance(run.outcome, (str, KeyError))
+        return self._in_vain > PATIENCE and self._in_vain % SPARINGLY != 0 and not may_give
 
     def hints(self, test: Test, run: Execution) -> list[Hint]:
         """Return the hints of a run that had no fault."""
@@ -54,11 +64,13 @@ class HintCollector:
         elif isinstance(outcome, KeyError) and outcome.args and type(outcome.args[0]) in (str, int):
             self._found["word", outcome.args[0]] = None
         if run.steps < STEPS // 4:
+            before = len(self._found)
             sys.setprofile(self._on_event)
             try:
                 self._executor.run(test, extended=True)
             finally:
                 sys.setprofile(None)
+            self._in_vain *= len(self._found) == before
         return [Hint(*hint) for hint in self._found][:MAX_HINTS]
 
     def _on_event(self, frame: FrameType, event: str, argument: Any) -> None:

@@ -143,9 +143,10 @@ class ChildSession:
         values: list[Value],
         goal_path: tuple[Goal, ...],
         hunting: bool,
+        hurried: bool,
     ) -> tuple[FlatResult, ProcessState]:
         """Run a `Batch`."""
-        result = self.batches.run(base, path, values, goal_path, hunting)
+        result = self.batches.run(base, path, values, goal_path, hunting, hurried)
         return result, (self.executor.needs_restart, self.executor.outside)
 
     def trace(self, tests: list[Test]) -> tuple[list[FlatTrace], ProcessState]:
