@@ -31,6 +31,8 @@ from a3c_cov.search.suspects import Suspect, SuspectFinder, left_out
 _BATCH, _MAX_BATCHES, _MAX_FAILURES = 5, 5, 24
 #: Repairs that gain nothing may take this share of a function's executions, once it has had some.
 _SHARE, _AFTER_EXECS = 0.3, 30
+#: In a hurry, episodes gain faster. Repairs then wait for a pause this long, and get fewer batches.
+_AFTER_GAIN_S, _HURRIED_BATCHES = 0.04, 2
 #: After this many failed repairs of one exception, the function's fallbacks are tried too.
 _UNLOCK_AFTER = 2
 _OPERATORS = (
@@ -82,6 +84,8 @@ class RepairStage:
         """Repair the tests that are due, as far as the function's share allows."""
         campaign, waiting = self._campaign, self._waiting[function]
         used = campaign.usage.functions[function]
+        if campaign.usage.is_hurried and campaign.usage.seconds_since_gain < _AFTER_GAIN_S:
+            return
         while waiting and self._wasted[function] <= _SHARE * (used.executions - _AFTER_EXECS):
             if campaign.is_complete(function) or not self._has_room(function):
                 return
@@ -114,7 +118,7 @@ class RepairStage:
         """Return a variant that takes the same last branch, and gets further."""
         campaign = self._campaign
         variants = self._variants(entry.test, failure, history)
-        for _ in range(_MAX_BATCHES):
+        for _ in range(_HURRIED_BATCHES if campaign.usage.is_hurried else _MAX_BATCHES):
             if not self._has_room(function) or not (batch := list(islice(variants, _BATCH))):
                 break
             batch = batch[: campaign.usage.reserve(function, len(batch))]

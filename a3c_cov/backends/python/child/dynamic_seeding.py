@@ -24,7 +24,7 @@ MAX_HINTS = 16
 MAX_SAMPLE = 120
 #: Results that one function may offer as samples.
 MAX_RESULTS = 12
-#: In a hurry, after so many runs without a hint, only one in so many is repeated.
+#: In a hurry, after so many runs without a new hint, only one in so many is repeated.
 PATIENCE, SPARINGLY = 16, 4
 
 _MOMENTS = (
@@ -42,11 +42,12 @@ class HintCollector:
         self._executor = executor
         self._found: dict[tuple[str, Operand], None] = {}
         self._results: dict[int, int] = {}
-        #: The runs that were due since one last gave a hint.
+        #: The runs that were due since one last gave a new hint.
         self._in_vain = 0
+        self._known: set[tuple[str, Operand]] = set()
 
     def can_wait(self, run: Execution) -> bool:
-        """Tell whether to pass over a run in a hurry. In many files no run ever gives a hint."""
+        """Tell whether to pass over a run in a hurry. Most files soon have no more hints."""
         self._in_vain += 1
         may_give = isinstance(run.outcome, (str, KeyError))
         return self._in_vain > PATIENCE and self._in_vain % SPARINGLY != 0 and not may_give
@@ -64,13 +65,14 @@ class HintCollector:
         elif isinstance(outcome, KeyError) and outcome.args and type(outcome.args[0]) in (str, int):
             self._found["word", outcome.args[0]] = None
         if run.steps < STEPS // 4:
-            before = len(self._found)
             sys.setprofile(self._on_event)
             try:
                 self._executor.run(test, extended=True)
             finally:
                 sys.setprofile(None)
-            self._in_vain *= len(self._found) == before
+        if not self._known.issuperset(self._found):
+            self._known.update(self._found)
+            self._in_vain = 0
         return [Hint(*hint) for hint in self._found][:MAX_HINTS]
 
     def _on_event(self, frame: FrameType, event: str, argument: Any) -> None:
