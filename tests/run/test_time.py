@@ -180,7 +180,7 @@ def test_slow_writing_in_one_file_is_allowed_for_in_the_next(clock):
 @pytest.mark.parametrize(
     ("began", "write_s", "is_steep", "ends"),
     [
-        (1, 1, False, 1.9),
+        (1, 1, False, 1.75),
         (1, 1, True, 2.1),  # it takes some of the reserve
         (1.75, 1.5, False, 2.25),
         (1.75, 1.5, True, 2.85),  # the run is too long in any case
