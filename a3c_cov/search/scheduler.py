@@ -17,8 +17,6 @@ STAGNATION_LIMIT_US = 400_000
 #: Where executions are slow, as in a web framework, that is too few of them. The function then gets
 #: this many, or so many times the work.
 _MIN_STAGNANT_EXECS, _MAX_SLOWDOWN = 600, 8
-#: Runs that take this long on average are waiting for something, and more of them do not help.
-_WAITING_US = 40_000
 #: Episodes in a row that run nothing, after which a function is stuck, and has no new inputs left.
 #: A few happen by chance.
 _STUCK_EMPTY_EPISODES, _MAX_EMPTY_EPISODES = 8, 24
@@ -145,7 +143,6 @@ class FunctionScheduler:
             weight = sum(1 / _INTERVAL[objective.kind] for objective in agenda.objectives)
             stagnation = used.work_since_gain / weight**0.7
             is_slow = used.execs_since_gain < _MIN_STAGNANT_EXECS and agenda.coverage < 1
-            is_slow = is_slow and used.work_since_gain < _WAITING_US * used.execs_since_gain
             limit = STAGNATION_LIMIT_US * (_MAX_SLOWDOWN if is_slow else 1)
             if not (self._usage.limits.until_stalled and stagnation > limit):
                 private = self._archive.module.functions[function].private
