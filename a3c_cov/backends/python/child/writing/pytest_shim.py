@@ -76,7 +76,8 @@ def _call(test: Any, row: dict[str, Any], fixtures: list[Any]) -> None:
         undo.callback((monkeypatch := MonkeyPatch()).undo)
         given = {
             "monkeypatch": monkeypatch,
-            "tmp_path": Path(undo.enter_context(tempfile.TemporaryDirectory())),
+            # As under pytest, it outlives the test. The child's whole folder is removed later.
+            "tmp_path": Path(tempfile.mkdtemp()),
             "capsys": SimpleNamespace(readouterr=lambda: _read(capture)),
             "caplog": capture,
             "request": SimpleNamespace(node=(node := SimpleNamespace(obj=test))),

@@ -16,7 +16,7 @@ from ...source import literal
 from ...specs import Spec
 from ...symbols import MISSING, member
 from ..mocks import MAGIC_MOCK
-from ..scopes import CallSite, FunctionScope, ProjectIndex
+from ..scopes import CallSite, File, FunctionScope, ProjectIndex
 from ..spec_builder import SpecBuilder
 from ..table import SpecTable, Weighted
 from ..uses import UsageEvidence
@@ -69,8 +69,7 @@ class Reach:
     def imports(self, package: str) -> bool:
         """Tell whether the files have a name for a package, or for something from it."""
         files = {scope.file for scope in self.scopes if scope.file}
-        values = (value for file in files for value in file.symbols.values())
-        return package in sys.modules and any(is_from(value, package) for value in values)
+        return package in sys.modules and any(_imports(file, package) for file in files)
 
     def results(self, sites: Iterable[CallSite]) -> UsageEvidence:
         """Return the evidence on what some calls give, also where that is returned to."""
@@ -140,6 +139,11 @@ class Reach:
     def optional(self, fake: Fake, left_out: float = SELDOM) -> Fake:
         """Let a test do without a fake."""
         return fake[0], self.table.optional(fake[1], left_out)
+
+
+@functools.cache
+def _imports(file: File, package: str) -> bool:
+    return any(is_from(value, package) for value in file.symbols.values())
 
 
 @functools.cache
