@@ -61,7 +61,7 @@ def test_a_refused_rename_or_truncation_is_neither_a_test_nor_a_finding(
     assert result.tests
     assert not result.findings
     tests = Path("generated_tests", f"test_{name}").read_text().split("\ndef test_")
-    assert all("side_effect=" in test for test in tests if "4242" in test)  # a fake may fail
+    assert all("Mock(" in test for test in tests if "4242" in test)  # a fake may cause a failure
     assert "Landlock" in Path("generated_tests/summary.json").read_text()
 
 
