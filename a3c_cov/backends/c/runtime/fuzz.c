@@ -9,7 +9,7 @@ enum { VARIANT_STEPS = 4000 };
 enum { VARIANT_TICKS = 2 };
 /* Of the runs that only show a new state, the parent hears of this many in each request. */
 enum { REPORTED_STATES = 4 };
-enum { TRIM_RUNS = 64 };
+enum { TRIM_RUNS = 96 };
 
 static struct {
     u32 count, states;
@@ -69,8 +69,17 @@ static inline bool may_trim(void)
     return trimmed.runs < TRIM_RUNS && !run.tainted;
 }
 
-/* Take out of a test the calls, items and choices that its new goals do not need. What is left is
-   quicker to run, to mutate and to read. */
+/* Put a letter or a space in the place of each byte that would be written as an escape. */
+static void make_printable(struct encoded *test, const struct node *node)
+{
+    const u8 *text = test->bytes + node->start + HEAD;
+    for (u32 at = 0; at < length_at(text - HEAD); at++)
+        for (const char *plain = "a "; *plain && (text[at] < ' ' || text[at] > '~') && may_trim(); plain++)
+            try_trimmed(edit_string(test, node, at, 1, (const u8 *)plain, 1));
+}
+
+/* Take out of a test the calls, items, choices and odd values that its new goals do not need. What
+   is left is quicker to run, to mutate and to read. */
 static void trim(struct encoded *test)
 {
     copy_test(&trimmed.test, test);
@@ -92,6 +101,13 @@ static void trim(struct encoded *test)
         } else if ((type->kind == BUFFER || type->kind == STRING) && type->span) {
             for (u32 size = length_at(value); size && may_trim(); size = MIN(size / 2, length_at(value)))
                 is_shorter |= try_trimmed(edit_string(test, node, length_at(value) - size, size, value, 0));
+            if (type->kind == STRING)
+                make_printable(test, node);
+        } else if (type->kind == WHOLE && type->span > 16 && (cursor = value, take_integer() > 1)) {
+            for (u64 small = 0; small < 2 && !is_shorter && may_trim(); small++, drawn.length = 0) {
+                put_whole(&drawn, type, small);
+                is_shorter = try_trimmed(replace_with_drawn(test, node));
+            }
         } else if (type->kind == ALTERNATIVES && type != part_of(types, 0) && length_at(value + HEAD)) {
             is_shorter = try_trimmed(put_drawn(&drawn, type, true, 0) && drawn.length <= node->end - node->start
                                      && replace_with_drawn(test, node));
