@@ -63,6 +63,15 @@ def test_types_follow_from_defaults_documentation_use_callees_and_callers(load_s
     assert dict(zip(INFERRED, found, strict=True)) == INFERRED
 
 
+def test_keywords_that_many_methods_pass_to_one_another_are_listed_once(load_source):
+    calls = "".join(f"        self.step{n}(**options)\n" for n in range(25))
+    methods = "".join(f"    def step{n}(self, only{n}=0, **options):\n{calls}" for n in range(25))
+    loaded = load_source(f"class Chain:\n{methods}")
+    function = next(each for each in loaded.module.functions if each.name == "Chain.step0")
+    names = [field.name for field in function.signature.fields]
+    assert len(names) == len(set(names)) and "only24" in names
+
+
 def test_optional_parameters_are_left_out_first_and_forwarded_keywords_are_listed(load_source):
     loaded = load_source("""
         class Base:

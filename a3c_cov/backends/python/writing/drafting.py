@@ -34,6 +34,10 @@ from a3c_cov.sandbox.child import ChildLostError
 _IMPORT = rb"\b(import|from) ([\w.]{1,80}, ){0,80}(%s)\b"
 _MATHS = re.compile(_IMPORT % b"c?math|numpy|scipy|statistics")
 
+#: If a larger share of the tests fails under pytest's stand-in, that may be to blame.
+_MAX_STAND_IN_FAILURES = 0.25
+_NO_PYTEST = "there was no time to start pytest, so a stand-in for it ran the tests"
+
 #: Runs a file, given by name and text, with the user's settings. See `project_run.failures`.
 ProjectRun = Callable[[str, str], Mapping[str, str]]
 
@@ -60,16 +64,24 @@ class FileDraft:
     def finish(self, deadline: float, is_hurried: bool = False) -> EmittedSuite:
         """Observe the tests, and return a file of those that pass.
 
-        If it `is_hurried`, pytest is started only for a file that fails under its stand-in.
+        If it `is_hurried`, pytest is started only if its stand-in cannot run the file.
         """
+        has_pytest = "pytest" in self._target.info.tools
         with ThreadPoolExecutor(1) as pool:
             # The first child for pytest starts while the tests are observed.
             ready = [pool.submit(self._verifier, is_hurried)]
 
             def run() -> Mapping[int, FailedTest] | None:
-                if is_hurried and ready and self._passes_stand_in(ready.pop().result()):
-                    return None
-                return self._run(ready.pop().result() if ready else self._verifier(False))
+                nonlocal is_hurried
+                if is_hurried:
+                    verifier = ready.pop().result() if ready else self._verifier(True)
+                    with suppress(InputError, ChildLostError):
+                        failures = self._run(verifier, "pytest's stand-in")
+                        if len(failures or ()) <= _MAX_STAND_IN_FAILURES * len(self._rows):
+                            self._written.notes += [_NO_PYTEST] * (not failures and has_pytest)
+                            return failures
+                    is_hurried = False
+                return self._run(ready.pop().result() if ready else self._verifier(False), "pytest")
 
             try:
                 self._observe(deadline, is_hurried)
@@ -134,34 +146,15 @@ class FileDraft:
         weaker = self._observations[index].relax(observations.RUNNER)
         return weaker != self._observations[index] and not self._add_row(index, weaker)
 
-    def _file(self) -> tuple[str, dict[int, str]]:
-        """Return the file as it stands, and the name of each test in it."""
-        groups = grouped(self._target.module, list(self._rows.values()))
-        names = {row.index: group.name_of(row) for group in groups for row in group.rows}
-        return document(self._target.info, groups, self._needs), names
-
-    def _report(self, verifier: Connection, text: str) -> final_run.RunReport:
-        timeout = batch_rpc.LOAD_SECONDS + batch_rpc.ITEM_SECONDS * len(self._rows)
-        return verifier.call(timeout, final_run.run, self._name, text)
-
-    def _passes_stand_in(self, verifier: Connection) -> bool:
-        """Run the file under pytest's stand-in. If it passes, it is final."""
-        with verifier, suppress(ChildLostError):
-            text, names = self._file()
-            report = self._report(verifier, text)
-            if names and not any(report.outcomes.get(name, "not run") for name in names.values()):
-                self._accept(text, names, report)
-                note = "there was no time to start pytest, so a stand-in for it ran the tests"
-                self._written.notes += [note] * ("pytest" in self._target.info.tools)
-                return True
-        return False
-
-    def _run(self, verifier: Connection) -> Mapping[int, FailedTest] | None:
+    def _run(self, verifier: Connection, runner: str) -> Mapping[int, FailedTest] | None:
         """Run the file as it stands, and return the failures. If it passes, it is final."""
         with verifier:
-            text, names = self._file()
+            groups = grouped(self._target.module, list(self._rows.values()))
+            text = document(self._target.info, groups, self._needs)
+            names = {row.index: group.name_of(row) for group in groups for row in group.rows}
             try:
-                report = self._report(verifier, text)
+                timeout = batch_rpc.LOAD_SECONDS + batch_rpc.ITEM_SECONDS * len(names)
+                report = verifier.call(timeout, final_run.run, self._name, text)
             except ChildLostError as error:
                 if not verifier.progress:
                     raise
@@ -170,7 +163,7 @@ class FileDraft:
         if report.problem or not report.outcomes:
             raise InputError(report.problem or "pytest ran no test")
         failures = {
-            index: FailedTest(f"it fails under pytest: {problem}", partial(self._weaken, index))
+            index: FailedTest(f"it fails under {runner}: {problem}", partial(self._weaken, index))
             for index, name in names.items()
             if (problem := report.outcomes.get(name, "it was not run"))
         }

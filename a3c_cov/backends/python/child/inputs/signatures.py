@@ -65,7 +65,7 @@ class Signatures:
     def parts(self, scope: FunctionScope, bindings: Bindings | None = None) -> list[Part]:
         """Return the parts that a caller gives. Keywords that are passed on are listed too."""
         self._reader.catch_up()
-        parameters = _forwarded(scope.given, 0)
+        parameters = _forwarded(scope.given, 0, {})
         if bindings:
             parameters = [x._replace(hint=substituted(x.hint, bindings)) for x in parameters]
         optional = sum(parameter.optional for parameter in parameters)
@@ -119,14 +119,21 @@ class Signatures:
         return parts
 
 
-def _forwarded(parameters: list[Parameter], depth: int) -> list[Parameter]:
-    """Add, as keywords, the parameters of the functions that `**kwargs` is passed on to."""
+def _forwarded(
+    parameters: list[Parameter], depth: int, known: dict[tuple[int, int], list[Parameter]]
+) -> list[Parameter]:
+    """Add, as keywords, the parameters of the functions that `**kwargs` is passed on to.
+
+    Methods may all pass it to one another, so each result is `known` by its scope and depth.
+    """
     if not parameters or parameters[-1].kind is not Kind.VAR_KEYWORD or depth > _MAX_FORWARDS:
         return parameters
     *found, rest = parameters
     for scope, count, keywords in rest.use.forwards:
         taken = {*keywords, *(parameter.name for parameter in found)}
-        for inner in _forwarded(scope.given, depth + 1)[count:]:
+        if (key := (id(scope), depth)) not in known:
+            known[key] = _forwarded(scope.given, depth + 1, known)
+        for inner in known[key][count:]:
             if inner.name not in taken and inner.kind in (
                 Kind.POSITIONAL_OR_KEYWORD,
                 Kind.KEYWORD_ONLY,

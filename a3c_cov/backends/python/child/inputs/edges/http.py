@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+import sys
 from collections.abc import Iterator
 
 from ...specs import Spec
@@ -142,6 +143,8 @@ def fake_urllib(monkeypatch, server):
 def fakes(reach: Reach) -> Iterator[Fake]:
     """Yield a server for each client that the function may use."""
     for client, (home, errors) in _CLIENTS.items():
+        if client not in sys.modules:
+            continue
         direct = any(is_from(site.real, client) for site in reach.sites)
         if direct or (any(map(_may_send, reach.methods(_VERBS))) and reach.imports(client)):
             server = reach.answering(_reply(reach), reach.handled(home, errors))
