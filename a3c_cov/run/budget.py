@@ -22,7 +22,7 @@ _SHORT_SEARCH_S, _SHORT_WAIT_S = 2.0, 0.7
 #: While its gains are steep, it may use so many seconds of the reserve too.
 _STEEP_RESERVE_S = 0.35
 #: In a file that is so slow to load and write that this leaves less than the first figure, a search
-#: with steep gains overruns further to have that long, or the second if the limit allows.
+#: with steep gains overruns further. It has the second, or the first once little is left to cover.
 _HOPELESS_S, _STEEP_SEARCH_S = 0.6, 1.1
 #: Writing that would end so much later than that leaves out the tests that add no branch.
 _BEHIND_S = 0.4
@@ -192,7 +192,11 @@ class Budget:
                     ends = self._search_ends(began, now - stalled_s, write_s, may_yield())
                     if now > ends - _REFRESH_S and is_steep():
                         ends = max(
-                            ends, min(self._steep_search_ends(began, write_s), now + 2 * _REFRESH_S)
+                            ends,
+                            min(
+                                self._steep_search_ends(began, write_s, may_yield()),
+                                now + 2 * _REFRESH_S,
+                            ),
                         )
                 return ends
 
@@ -280,14 +284,15 @@ class Budget:
     def _others_wait(self) -> bool:
         return self._share.most > self._share.planned
 
-    def _steep_search_ends(self, began: float, write_s: float) -> float:
+    def _steep_search_ends(self, began: float, write_s: float, may_yield: bool) -> float:
         if self._stopped() or self._others_wait or not self.timed:
             return 0.0
         ends = (
             self._optional_limit + _STEEP_RESERVE_S - write_s - self._least_suite_seconds(write_s)
         )
         if ends < began + _HOPELESS_S:
-            ends = max(self.limit - write_s, min(began + _HOPELESS_S, self.limit + _RESERVE_S))
+            wanted = began + (_HOPELESS_S if may_yield else _STEEP_SEARCH_S)
+            ends = max(self.limit - write_s, min(wanted, self.limit + _RESERVE_S - write_s))
         return min(ends, began + _STEEP_SEARCH_S)
 
     def _search_ends(

@@ -184,7 +184,8 @@ def test_slow_writing_in_one_file_is_allowed_for_in_the_next(clock):
         (1, 1, True, 2.1),  # it takes some of the reserve
         (1.75, 1.5, False, 2.25),
         (1.75, 1.5, True, 2.85),  # the run is too long in any case
-        (2.5, 2.5, True, 3.1),
+        (2.5, 2.5, True, 3.6),
+        (3.5, 2.5, True, 4.05),  # what the run has promised still holds
     ],
 )
 def test_a_short_search_goes_on_for_longer_while_its_gains_are_steep(
