@@ -191,13 +191,8 @@ class Budget:
                     write_s, stalled_s = poll()
                     ends = self._search_ends(began, now - stalled_s, write_s, may_yield())
                     if now > ends - _REFRESH_S and is_steep():
-                        ends = max(
-                            ends,
-                            min(
-                                self._steep_search_ends(began, write_s, may_yield()),
-                                now + 2 * _REFRESH_S,
-                            ),
-                        )
+                        latest = self._steep_search_ends(began, write_s, may_yield())
+                        ends = max(ends, min(latest, now + 2 * _REFRESH_S))
                 return ends
 
         return deadline
