@@ -34,7 +34,7 @@ class HangConfirmer:
     def in_search(self, test: Test, run: Execution, novel: bool, hurried: bool) -> Execution:
         """Return the run to report. `novel` says that it has covered something new."""
         if hurried:  # a second try that fails takes as long as hundreds of runs
-            return self._confirmed(test, run, novel and not any(self._failures.values()))
+            return self._confirmed(test, run, again=False)
         function = function_at(test, run.calls - 1)
         if not novel and not self._failures[function] and not self._is_excused(test, run):
             self._suspicions[function] += 1
