@@ -25,7 +25,6 @@ COMMAND_LINE = ("argv", "parse_args", "parse_known_args")
 
 _CONTAINERS = (list, dict, set, bytearray, deque)
 _ATOMS = (int, float, str, bytes, bool, type(None))
-_MISSING = object()
 
 
 class StateFinder:
@@ -103,7 +102,9 @@ class StateFinder:
             self._add(template, holder, name, in_place)
 
     def _add(self, template: str, owner: object, name: str, in_place: bool) -> None:
-        if (value := getattr(owner, name, _MISSING)) is _MISSING:
+        try:
+            setattr(owner, name, value := getattr(owner, name))
+        except Exception:  # it is missing or read-only, so it cannot be put back
             return
         in_place = (in_place or isinstance(value, _CONTAINERS)) and can_copy(value)
         self.places[template, name] = self.places.get((template, name)) or in_place
