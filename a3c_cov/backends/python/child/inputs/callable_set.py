@@ -75,7 +75,7 @@ class CallableSet:
         self.mocks = self._spec_builder.mocks
         self.type_names = self._spec_builder.type_names
         self._classes = Classes(table, project, self._spec_builder, self._signatures)
-        stock.documents = lambda: edges.documents_for(table, project, self._spec_builder)
+        stock.find_documents = lambda: edges.documents_for(table, project, self._spec_builder)
         stock.zones = lambda: self._classes.earlier(datetime.tzinfo)
         self._forms = CallKinds(table, project, self._signatures, self._classes)
         self.frameworks = Frameworks(

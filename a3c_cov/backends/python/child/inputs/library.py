@@ -110,9 +110,10 @@ class Library:
         self._clocked = any(word in _CLOCKS for word in words)
         suffixes = (word.lstrip("*") for word in words if _SUFFIX.fullmatch(word))
         self._suffixes = list(dict.fromkeys([".txt", *suffixes]))[:8]
-        #: The spec of the target's own time zones, if it has any.
         #: Gives the specs of the documents that the target parses.
-        self.documents: Callable[[], list[Weighted]] = list
+        self.find_documents: Callable[[], list[Weighted]] = list
+        self._documents: list[Weighted] | None = None
+        #: Gives the spec of the target's own time zones, if it has any.
         self.zones: Callable[[], int | None] = lambda: None
         self._recipes: dict[str, Callable[[], int]] = {
             name: recipe
@@ -135,10 +136,10 @@ class Library:
 
     def file(self) -> int:
         """The name of a file that exists."""
-        table = self._table
-        find, self.documents = self.documents, list  # a document may name a file in its turn
-        documents = find()
-        self.documents = lambda: documents
+        if self._documents is None:
+            self._documents = []  # a document may name a file in its turn
+            self._documents = self.find_documents()
+        table, documents = self._table, self._documents
         content = table.text(*formats.PROSE, *formats.JSON[:2])
         content = table.union([*documents, (content, 0.3)]) if documents else content
         name = table.constants([f"{stem}{x}" for x in self._suffixes for stem in "ab"])
