@@ -3,12 +3,12 @@
 import contextlib
 import dataclasses
 import functools
-import math
 import time
 from collections.abc import Callable
 from pathlib import Path
-from statistics import fmean, stdev
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from a3c_cov.learn.schedule import Task
 from a3c_cov.policy.actor import Actor
@@ -16,6 +16,7 @@ from a3c_cov.policy.embeddings import Embeddings
 from a3c_cov.policy.layout import NetworkConfig
 from a3c_cov.policy.weights import Weights
 from benchmarks import markdown, product
+from benchmarks.baselines import interval
 from benchmarks.command import (
     Measurement,
     measure_missing,
@@ -27,9 +28,8 @@ from benchmarks.results import Results
 from training import sets, validate
 
 SECTION = "ablations"
-BUDGETS = (25, 100)
-#: Student's t for a 95% interval, by the number of seeds. More seeds use the last value.
-_T = {2: 12.71, 3: 4.30, 4: 3.18, 5: 2.78}
+EXECUTIONS, TRIALS = 25, 4
+STEPS = 50_000
 
 
 class Variant(NamedTuple):
@@ -46,8 +46,8 @@ VARIANTS = {
     "no tree convolution": Variant(NetworkConfig(tree=False)),
     "random embeddings": Variant(pretrained=False),
     "no LSTM": Variant(NetworkConfig(lstm=False)),
-    "no value model": Variant(value_model=False),
     "continuous": Variant(actions="continuous"),
+    "no value model": Variant(value_model=False),
 }
 
 
@@ -76,9 +76,10 @@ def measurements(
         tasks, unseen, began = tasks_of("train"), tasks_of("validation"), time.monotonic()
         start = starting_weights(VARIANTS[variant], work, seed)
         weights = recipe.train_short(tasks, start, steps, seed, scratch)
-        (found,) = validate.scores(unseen, [lambda: Actor(weights)], [seed], BUDGETS)
-        row = found.mean(axis=1).tolist()
-        return {"variant": variant, "scores": row, "seconds": round(time.monotonic() - began)}
+        trials = range(seed * TRIALS, (seed + 1) * TRIALS)
+        found = validate.scores(unseen, [lambda: Actor(weights)], trials, [EXECUTIONS])
+        files = " ".join(f"{score:.1f}" for score in found[0, 0])
+        return {"variant": variant, "files": files, "seconds": round(time.monotonic() - began)}
 
     version = f"{product.version()} {steps} steps"
     return [
@@ -88,27 +89,23 @@ def measurements(
     ]
 
 
-def _interval(samples: list[float], sign: str = "") -> str:
-    half = _T[min(len(samples), max(_T))] * stdev(samples) / math.sqrt(len(samples))
-    return f"{fmean(samples):{sign}.1f} ± {half:.1f}"
-
-
 def report(results: Results) -> str:
-    """Return each variant's mean over its seeds, and its lead over the whole at the same seeds."""
-    by_seed: dict[str, dict[str, Any]] = {variant: {} for variant in VARIANTS}
+    """Return each variant's mean, and its lead over the whole with an interval over the files."""
+    by_seed: dict[str, dict[str, list[float]]] = {variant: {} for variant in VARIANTS}
+    training = ""
     for key, run in results.sections.get(SECTION, {}).items():
-        by_seed[run["variant"]][key.split()[-1]] = run
+        by_seed[run["variant"]][key.split()[-1]] = [float(x) for x in run["files"].split()]
+        training = run["version"].partition(" ")[2]
     rows, whole = [], by_seed["whole"]
     for variant, runs in by_seed.items():
-        if len(runs) > 1:
-            means = {seed: fmean(run["scores"]) for seed, run in runs.items()}
-            leads = [means[seed] - fmean(whole[seed]["scores"]) for seed in runs.keys() & whole]
-            lead = _interval(leads, "+") if runs is not whole and len(leads) > 1 else None
-            each = map(fmean, zip(*(run["scores"] for run in runs.values()), strict=True))
-            training = next(iter(runs.values()))["version"].partition(" ")[2]
-            rows.append([variant, training, len(runs), *each, _interval([*means.values()]), lead])
-    budgets = [f"{n} executions" for n in BUDGETS]
-    head = ["Policy", "Training", "Seeds", *budgets, "Mean", "Against the whole"]
+        if seeds := sorted(runs.keys() & whole):
+            own, other = (np.mean([each[seed] for seed in seeds], axis=0) for each in (runs, whole))
+            leads = own - other
+            lead = "{:+.1f} ({:+.1f} to {:+.1f})".format(leads.mean(), *interval(leads.tolist()))
+            rows.append(
+                [variant, training, len(seeds), own.mean(), None if runs is whole else lead]
+            )
+    head = ["Policy", "Training", "Seeds", f"{EXECUTIONS} executions", "Against the whole"]
     return markdown.table(head, rows) if rows else markdown.NOTHING
 
 
@@ -117,8 +114,8 @@ def main() -> None:
     parser = measuring_parser(__doc__, jobs=False)
     add = parser.add_argument
     add("--work", type=Path, default=sets.WORK, metavar="DIR", help="for the training data")
-    add("--steps", type=positive, default=20_000, metavar="N", help="of each training (20,000)")
-    add("--seeds", type=positive, default=3, metavar="N")
+    add("--steps", type=positive, default=STEPS, metavar="N", help=f"of each training ({STEPS:,})")
+    add("--seeds", type=positive, default=1, metavar="N")
     options = parser.parse_args()
     sets.isolate(options.work)
     with contextlib.ExitStack() as stack:

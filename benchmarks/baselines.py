@@ -16,7 +16,13 @@ from benchmarks.results import Results, TrialBudget
 from benchmarks.trials import run_trials, tool_named, trial_parser
 
 EXECUTIONS = (25, 100, 400)
-SECONDS = 8
+SECONDS = 5
+#: The budgets at which the page compares `shipped` with `rules` on the unseen subjects.
+UNSEEN = (
+    TrialBudget("executions", 25),
+    TrialBudget("executions", 400),
+    TrialBudget("time", SECONDS),
+)
 RESAMPLES = 10_000
 
 
@@ -62,7 +68,7 @@ def _lead(own: Sequence[float], other: Sequence[float]) -> str | None:
 
 
 def leads(results: Results, budgets: Sequence[TrialBudget], tools: Sequence[str]) -> str:
-    """Return the first tool's lead over each other at each budget, on the unseen subjects.
+    """Return the first tool's coverage and lead over each other, on the unseen subjects.
 
     A row counts the subjects on which both tools have been run at every budget.
     """
@@ -70,9 +76,11 @@ def leads(results: Results, budgets: Sequence[TrialBudget], tools: Sequence[str]
     for other, (group, title) in product(tools[1:], [("", "**All**"), *unseen.GROUPS.items()]):
         pair, names = (tools[0], other), [x.name for x in subjects if group in ("", x.group)]
         names = [x for x in names if all(_averaged(results, t, budgets, [x]) for t in pair)]
-        cells = [_lead(*(_averaged(results, t, [x], names) for t in pair)) for x in budgets]
-        rows += [[f"`{other}`", title, str(len(names)), *cells]] if names else []
-    head = [f"Lead of `{tools[0]}` over", "On", "Subjects", *map(str, budgets)]
+        if names:
+            scores = [[_averaged(results, t, [x], names) for t in pair] for x in budgets]
+            cells = [f"{fmean(own):.1f}, {_lead(own, theirs)}" for own, theirs in scores]
+            rows.append([f"`{other}`", title, str(len(names)), *cells])
+    head = [f"`{tools[0]}`, and its lead over", "On", "Subjects", *map(str, budgets)]
     return markdown.table(head, rows)
 
 

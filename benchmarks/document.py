@@ -58,6 +58,10 @@ TABLES = {
     "baselines": PageTable(
         _baselines, ["baselines --time", "baselines --executions --tools shipped rules"]
     ),
+    "unseen": PageTable(
+        lambda r: baselines.leads(r, baselines.UNSEEN, ["shipped", "rules"]),
+        ["baselines --unseen --tools shipped rules --seeds 3 --executions 25 400"],
+    ),
     "ablations": PageTable(ablations.report, ["ablations"]),
     "adaptation": PageTable(adaptation.report, ["adaptation"]),
     "mutation": PageTable(

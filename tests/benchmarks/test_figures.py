@@ -50,7 +50,7 @@ def test_unseen_leads_count_only_the_subjects_that_both_policies_have_run(result
     put(results, "shipped", budget, 50, ["hal_gpio", "hal_rcc", "schema"])
     put(results, "rules", budget, 44, ["hal_gpio", "schema"])
     text = baselines.leads(results, [budget], ["shipped", "rules"])
-    assert "| `rules` | **All** | 2 | +6.0 (+6.0 to +6.0) |" in text
+    assert "| `rules` | **All** | 2 | 50.0, +6.0 (+6.0 to +6.0) |" in text
     assert "| `rules` | Firmware | 1 |" in text
     assert "Applications" not in text
 

@@ -49,6 +49,6 @@ def test_an_ablation_is_set_against_the_whole_seed_by_seed(tmp_path):
     results = Results(tmp_path / "results.json")
     for seed, whole in enumerate((70, 80, 90)):
         for variant, score in (("whole", whole), ("no LSTM", whole - 2)):
-            run = {"variant": variant, "scores": [score, score], "version": "9 steps"}
+            run = {"variant": variant, "files": f"{score} {score + 4}", "version": "1 9 steps"}
             results.note(ablations.SECTION, f"{variant} {seed}", run)
-    assert "| 78.0 ± 24.8 | -2.0 ± 0.0 |" in ablations.report(results)
+    assert "| no LSTM | 9 steps | 3 | 80.0 | -2.0 (-2.0 to -2.0) |" in ablations.report(results)
