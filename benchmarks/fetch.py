@@ -77,7 +77,7 @@ def packages(name: str, requirements: Sequence[str]) -> Path:
     root = cache() / name
     with _staging() as stage:
         if not root.exists():
-            options = ["--no-deps", "--no-compile", "--target", str(stage / "root")]
+            options = ["--no-deps", "--target", str(stage / "root")]
             call([sys.executable, *_PIP, "install", *options, *requirements])
             (stage / "root").rename(root)
     return root

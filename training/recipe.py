@@ -3,6 +3,7 @@
 import argparse
 import dataclasses
 import math
+import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -19,13 +20,13 @@ from training import sets, solver
 from training.values import fit
 
 STEPS = 300_000
-#: The rollouts that are kept for replay take about 1.5 MB each.
-_SETTINGS = Hyperparameters(learning_rate=0.0015, replays=10, replay_capacity=2400)
+#: The rollouts that are kept for replay take about 2.5 MB each.
+_SETTINGS = Hyperparameters(learning_rate=0.0015, replays=10, replay_capacity=2000)
 #: The learning rate falls in a straight line to this share of its first value.
 _LAST_RATE = 0.05
 _SAVE_SECONDS = 30
 #: One for each training file, at about 20 MB each.
-_CHILDREN = 250
+_CHILDREN = 400
 
 
 def train(
@@ -105,7 +106,9 @@ def main() -> None:
             weights = practise(
                 tasks, weights, plan, options.steps, 60 * (options.minutes or math.inf)
             )
-            rounds = solver.sample_rounds(tasks, weights, seed)
+            for task in (each for each in tasks if each.error):
+                print(f"left out: {task.name}: {task.error}", file=sys.stderr)
+            rounds = solver.sample_rounds([x for x in tasks if not x.error], weights, seed)
         print(f"{sum(each.gained for each in rounds)} of {len(rounds)} rounds of the solver gained")
         solver.fitted(weights, rounds).save(options.out)
         print(f"wrote {options.out}")

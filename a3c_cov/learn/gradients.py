@@ -95,7 +95,7 @@ def candidate_losses(layers: Layers, heads: Heads, batch: RolloutBatch) -> tuple
     logs, _ = losses.categorical(logits, batch.trial_edits >= 0, batch.candidate)
     # But for a constant, this is the log-probability of the choices that made its value.
     logs += tf.gather(_choice_logits(heads, batch), batch.candidate, batch_dims=1)
-    run = batch.trial_work * (batch.ranked * batch.worth)[:, None]
+    run = batch.trial_work * (batch.ranked * batch.emphasis)[:, None]
     loss = losses.rate_loss(expected, batch.trial_gains, 1.0, run)
     return logs * batch.ranked, loss + losses.ranking_loss(expected, batch.trial_gains, run)
 
@@ -107,7 +107,7 @@ def trial_loss(heads: Heads, batch: RolloutBatch) -> Array:
     """
     logits = _trial_logits(heads, batch) + _choice_logits(heads, batch)
     expected, gains = logits / network.EDIT_EXPONENT + heads.rate[:, None], batch.trial_gains
-    run = tf.cast(batch.trial_work > 0, tf.float32) * batch.worth[:, None]
+    run = tf.cast(batch.trial_work > 0, tf.float32) * batch.emphasis[:, None]
     unbiased = run * (1 - batch.unlabelled)[:, None]
     loss = losses.rate_loss(expected, gains, batch.trial_work, unbiased)
     loss += losses.ranking_loss(expected, gains, unbiased)

@@ -1,5 +1,6 @@
 """A worker's latest steps, packed into arrays."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,14 +10,16 @@ from a3c_cov.learn.settings import Hyperparameters
 from a3c_cov.policy.actor import CandidateChoice
 from a3c_cov.policy.baselines import log_softmax
 from a3c_cov.policy.candidates import CANDIDATES
-from a3c_cov.policy.features import OBJECTIVE_FEATURES, SLOT_FEATURES, STATE_FEATURES, Place
-from a3c_cov.policy.layout import HIDDEN
+from a3c_cov.policy.features import Place
+from a3c_cov.policy.layout import CURRENT_NAMES, HIDDEN
 from a3c_cov.policy.network import CANDIDATE_INPUTS, CHOICES, OPERATORS, PAIR_INPUTS, edit_index
 from a3c_cov.policy.trees import TreeReader
 from a3c_cov.search.actions import Edit
 from a3c_cov.search.operators.gaussian import to_scale
-from a3c_cov.search.reward import price, worth
+from a3c_cov.search.reward import HALF_VALUE_WORK, price
 from a3c_cov.search.slots import MAX_SLOTS
+
+_MAX_EMPHASIS = 4.0
 
 
 class RolloutBatch(NamedTuple):
@@ -58,8 +61,8 @@ class RolloutBatch(NamedTuple):
     work: Any
     #: The price of work at the step, which the entropy bonus is in proportion to.
     price: Any
-    #: What a unit of gain is worth at the step. Labels are weighted by it.
-    worth: Any
+    #: The weight of the step's labels.
+    emphasis: Any
     advantage: Any
     target: Any
     #: The tree windows, with a row for each distinct place instead of each step.
@@ -73,8 +76,8 @@ def empty_batch(steps: int, windows: Any) -> RolloutBatch:
         return np.zeros((steps, *shape), kind)
 
     return RolloutBatch(
-        state=zeros(len(STATE_FEATURES)),
-        slots=zeros(MAX_SLOTS, len(SLOT_FEATURES)),
+        state=zeros(len(CURRENT_NAMES.state)),
+        slots=zeros(MAX_SLOTS, len(CURRENT_NAMES.slot)),
         present=zeros(MAX_SLOTS),
         pairs=zeros(MAX_SLOTS, OPERATORS, PAIR_INPUTS),
         allowed=zeros(edit_index(MAX_SLOTS) + 1, kind=np.bool_),
@@ -93,11 +96,11 @@ def empty_batch(steps: int, windows: Any) -> RolloutBatch:
         unlabelled=zeros(),
         logs=zeros(),
         weight=zeros(),
-        objective=zeros(len(OBJECTIVE_FEATURES)),
+        objective=zeros(len(CURRENT_NAMES.objective)),
         finds=zeros(),
         work=zeros(),
         price=zeros(),
-        worth=zeros(),
+        emphasis=zeros(),
         advantage=zeros(),
         target=zeros(),
         windows=windows,
@@ -126,7 +129,7 @@ def pack(rollout: list[Transition], settings: Hyperparameters) -> RolloutBatch:
         batch.places[t, -1] = rows.setdefault((reader, decision.objective[1]), len(rows))
         outcome = step.outcome
         batch.finds[t], batch.work[t] = outcome.gain, outcome.work
-        batch.price[t], batch.worth[t] = price(outcome.work_spent), worth(outcome.work_spent)
+        batch.price[t], batch.emphasis[t] = price(outcome.work_spent), _emphasis(outcome.work_spent)
         batch.advantage[t], batch.target[t] = step.advantage, step.advantage + step.value
         batch.weight[t], batch.choice[t] = decision.weight, edit_index(MAX_SLOTS)
         if decision.selection:
@@ -137,6 +140,11 @@ def pack(rollout: list[Transition], settings: Hyperparameters) -> RolloutBatch:
         else:
             batch.logs[t] = log_softmax(decision.logits())[-1]
     return batch._replace(windows=np.array([reader.windows(place) for reader, place in rows]))
+
+
+def _emphasis(work_spent: float) -> float:
+    """Late gains are rare, but they decide what a long search covers."""
+    return min(_MAX_EMPHASIS, math.sqrt((work_spent + 2) / HALF_VALUE_WORK))
 
 
 def _pack_edit(batch: RolloutBatch, t: int, step: Transition, edit: Edit) -> None:

@@ -12,19 +12,20 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple
 
+from a3c_cov.errors import A3cError
 from a3c_cov.learn.runners import MAX_RUNNERS, Runners
 from a3c_cov.model.backend import Runner, Subject
 from a3c_cov.search.budget import SearchLimits
 from a3c_cov.search.campaign import Campaign
 from a3c_cov.search.driver import Policy, Step, steps
+from a3c_cov.search.repair import RepairStage
 
 #: Practice budgets, and how often each is drawn. Large ones have the least reward per step.
-#: Work is estimated, so that what is learned does not depend on the load of the machine.
 _BUDGETS = {
-    SearchLimits(25): 18,
-    SearchLimits(100): 10,
-    SearchLimits(400): 4,
-    SearchLimits(until_stalled=True): 14,
+    SearchLimits(25): 14,
+    SearchLimits(100): 6,
+    SearchLimits(400): 6,
+    SearchLimits(until_stalled=True, by_clock=True): 10,
 }
 #: The most functions in one practice run, and the most executions over all of them.
 _PRACTICE_FUNCTIONS, _PRACTICE_EXECUTIONS = 10, 1200
@@ -50,6 +51,8 @@ class Task:
     campaign: Campaign
     #: Functions that are left out of practice, because a step in them was too slow.
     slow: set[int] = field(default_factory=set)
+    #: Why the whole file is left out of practice.
+    error: str = ""
 
 
 class TaskStep(NamedTuple):
@@ -164,19 +167,32 @@ class Schedule:
         # Starting a child costs hundreds of steps. If every file keeps one, moving on is free.
         enough = 1.0 if len(self.tasks) > self.children else 0.01
         while self._has_time():
-            task = self.rng.choice(self.tasks)
-            with runners.lent(task.subject) as runner:
-                used = 0.0
-                while used < enough and self._has_time():
-                    used += yield from self._practise(task, runner)
+            task = self.rng.choice([each for each in self.tasks if not each.error] or self.tasks)
+            try:
+                with runners.lent(task.subject) as runner:
+                    used = 0.0
+                    while used < enough and self._has_time():
+                        used += yield from self._practise(task, runner)
+            except A3cError as error:
+                task.error = str(error)
+                if all(each.error for each in self.tasks):
+                    raise
+
+    def _with_repairs(self, campaign: Campaign, runner: Runner) -> Iterator[Step]:
+        """In an application, repairs lead to most of the tests that a policy starts from."""
+        repairs = RepairStage(campaign, campaign.mutator(self.rng), runner, self.deadline)
+        for step in steps(campaign, runner, self.policy, self.rng, self.deadline):
+            repairs.note(step.episode.objective.function, step.outcome.runs)
+            if step.outcome.ended:
+                repairs.follow(step.episode.objective.function)
+            yield step
 
     def _practise(self, task: Task, runner: Runner) -> Generator[TaskStep, None, float]:
         """Make one practice run, and return the share of a lane's quota that it used."""
         (budget,) = self.rng.choices(list(_BUDGETS), list(_BUDGETS.values()))
         campaign, used = practice_campaign(task, budget, self.rng), 0.03
         runner.forget()
-        taken = steps(campaign, runner, self.policy, self.rng, self.deadline)
-        for task_step in practice_steps(task, taken):
+        for task_step in practice_steps(task, self._with_repairs(campaign, runner)):
             outcome = task_step.step.outcome
             seconds = outcome.seconds + task_step.step.seconds  # the policy may run candidates
             yield task_step

@@ -21,15 +21,9 @@ from a3c_cov.policy.candidates import (
 )
 from a3c_cov.policy.choices import Chooser, score_function
 from a3c_cov.policy.counterfactual import counterfactual_gains
-from a3c_cov.policy.features import (
-    OBJECTIVE_FEATURES,
-    Floats,
-    Observation,
-    Place,
-    observe,
-    observe_objectives,
-)
-from a3c_cov.policy.layout import HIDDEN
+from a3c_cov.policy.evidence import describe_objectives, with_evidence
+from a3c_cov.policy.features import Floats, Observation, Place, observe
+from a3c_cov.policy.layout import CURRENT_NAMES, HIDDEN
 from a3c_cov.policy.network import GAIN_EXPONENT, NUMPY, Heads
 from a3c_cov.policy.rules import rule_scores
 from a3c_cov.policy.solver_features import describe_attempt
@@ -126,7 +120,7 @@ class Actor:
         #: The LSTM's state for each function.
         self._memories: WeakKeyDictionary[Campaign, dict[int, Floats]] = WeakKeyDictionary()
         self._objective: tuple[Floats, Place] = (
-            np.zeros(len(OBJECTIVE_FEATURES), np.float32),
+            np.zeros(len(CURRENT_NAMES.objective), np.float32),
             (0, "", 0),
         )
         self._filter = CandidateFilter()
@@ -140,7 +134,7 @@ class Actor:
 
     def aim(self, campaign: Campaign, objectives: list[Objective], rng: Random) -> Objective:
         """Choose an objective by its predicted gain."""
-        features = observe_objectives(campaign, objectives)
+        features = describe_objectives(campaign, objectives)
         places = [_place_of(campaign, objective) for objective in objectives]
         choice = 0
         if len(objectives) > 1:
@@ -171,7 +165,7 @@ class Actor:
         inputs = describe_attempt(campaign, objective, record)
         odds, log_ms = network.rate_solver(NUMPY, self._layers, inputs)
         (readout,) = self._read(campaign, [_place_of(campaign, objective)])
-        own = inputs[: len(OBJECTIVE_FEATURES)]
+        own = inputs[: len(CURRENT_NAMES.objective)]
         log_rate = network.rate_objectives(NUMPY, self._layers, own, readout)
         usage, function, ms = campaign.usage, objective.function, math.exp(min(log_ms, 20))
         if campaign.limits.executions is None:
@@ -242,7 +236,8 @@ class Actor:
 
     def _consider(self, episode: Episode) -> PolicyStep:
         """Run the network on an episode as it stands."""
-        seen, layers, function = observe(episode), self._layers, episode.objective.function
+        plain, layers, function = observe(episode), self._layers, episode.objective.function
+        seen = with_evidence(episode, plain)
         if self.weights.actions == "continuous":
             numeric = [row for row, slot in enumerate(episode.state.slots) if slot.kind in _NUMBERS]
             seen.mask[numeric] &= _ONE_HOT_OPERATORS[Operator.GAUSSIAN] > 0
@@ -253,7 +248,7 @@ class Actor:
         pairs = np.zeros((*seen.mask.shape, network.PAIR_INPUTS), np.float32)
         pairs[..., :-1] = seen.pairs
         if self.weights.config.reads_rules:
-            pairs[..., -1] = rule_scores(seen)
+            pairs[..., -1] = rule_scores(plain)
         codes = network.encode(NUMPY, layers, seen.state, seen.slots, 1, readouts)
         after = network.recur(NUMPY, layers, self.weights.config, codes.state, before)
         memories[function] = after

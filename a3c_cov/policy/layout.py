@@ -15,6 +15,7 @@ import numpy as np
 from a3c_cov.policy.candidate_features import CANDIDATE_FEATURES
 from a3c_cov.policy.choices import CHOICE_FEATURES
 from a3c_cov.policy.embeddings import WIDTH
+from a3c_cov.policy.evidence import OBJECTIVE_EVIDENCE, PAIR_EVIDENCE, SLOT_EVIDENCE
 from a3c_cov.policy.features import (
     OBJECTIVE_FEATURES,
     PAIR_FEATURES,
@@ -67,10 +68,10 @@ class NetworkNames(NamedTuple):
 CURRENT_NAMES = NetworkNames(
     [operator.stored_name for operator in Operator],
     BATCH_LENGTHS,
-    OBJECTIVE_FEATURES,
-    STATE_FEATURES,
-    SLOT_FEATURES,
-    PAIR_FEATURES,
+    OBJECTIVE_FEATURES + OBJECTIVE_EVIDENCE,
+    STATE_FEATURES + OBJECTIVE_EVIDENCE,
+    SLOT_FEATURES + SLOT_EVIDENCE,
+    PAIR_FEATURES + PAIR_EVIDENCE,
     CANDIDATE_FEATURES,
     ROLES,
     choice=CHOICE_FEATURES,

@@ -3,7 +3,8 @@
 import numpy as np
 
 from a3c_cov.model.expressions import Op
-from a3c_cov.policy.features import Floats, log_squash, observe_objectives
+from a3c_cov.policy.evidence import describe_objectives
+from a3c_cov.policy.features import Floats, log_squash
 from a3c_cov.search.campaign import Campaign
 from a3c_cov.search.objectives import Objective
 from a3c_cov.search.solving import SolverRecord
@@ -42,4 +43,4 @@ def describe_attempt(campaign: Campaign, objective: Objective, record: SolverRec
         log_squash(len(site.data_deps)),
         *[not operations.isdisjoint(group) for group in _OPERATIONS.values()],
     )
-    return np.concatenate([observe_objectives(campaign, [objective])[0], own], dtype=np.float32)
+    return np.concatenate([describe_objectives(campaign, [objective])[0], own], dtype=np.float32)

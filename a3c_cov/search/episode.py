@@ -212,6 +212,7 @@ class Episode(HillClimb):
         if isinstance(action, Edit):
             statistics, function = campaign.statistics, objective.function
             statistics.add_batch(function, slot, action.move, self.base, best, succeeded)
+            self._note_effects(action, best, out)
             if action.values:
                 statistics.add_traits(function, best, gained, self.operator_keys(slot, action.move))
         if objective.kind is ObjectiveKind.EXPLORE:
@@ -220,3 +221,12 @@ class Episode(HillClimb):
             self._advance(best, slot, operator, best.test == batch.variant(result.best))
         self.steps_since_gain = 0 if self.effect is StepEffect.BETTER else self.steps_since_gain + 1
         return closer
+
+    def _note_effects(self, edit: Edit, best: Entry, outcome: StepOutcome) -> None:
+        effects, slot = self.campaign.statistics.effects, self.state.slots[edit.slot]
+        novel = any(novelty for _, novelty in outcome.runs)
+        cost = outcome.work / BATCH_LENGTHS[edit.length]
+        effects.add_edit(self.objective.function, slot, edit.move, novel, cost)
+        if self.base:
+            covered = self.campaign.archive.covered
+            effects.add_change(slot.label, self.base.trace, best.trace, covered)

@@ -17,7 +17,9 @@ from a3c_cov.policy.value_model import WINDOWS, ValueModel
 from training.values.collection import examples
 from training.values.examples import ModuleExamples
 
-EPOCHS, BATCH, LEARNING_RATE, WEIGHT_DECAY, DROPOUT = 8, 128, 0.004, 0.1, 0.2
+EPOCHS, BATCH, LEARNING_RATE, WEIGHT_DECAY, DROPOUT = 4, 128, 0.004, 0.1, 0.2
+#: Labels from runs are many, noisy and close to the rules. At full weight they hold the model back.
+RUN_WEIGHT = 0.15
 #: Examples are padded to this many options, and those with more are left out.
 MAX_OPTIONS = 20
 #: The logit of an option that the rules never draw.
@@ -88,7 +90,8 @@ def fit(table: Table, width: int, seed: int, epochs: int = EPOCHS) -> ValueModel
         with tf.GradientTape() as tape:
             options = tf.cast(batch.options, tf.float32)
             logits = _logits(TENSORFLOW, layers, batch.windows, options, batch.rules)
-            loss = tf.reduce_mean(tf.nn.softmax_cross_entropy_with_logits(batch.target, logits))
+            each = tf.nn.softmax_cross_entropy_with_logits(batch.target, logits)
+            loss = tf.reduce_mean(each * tf.maximum(batch.annotated, RUN_WEIGHT))
         optimiser.apply(tape.gradient(loss, variables), variables)
 
     step = tf.function(update, autograph=False)

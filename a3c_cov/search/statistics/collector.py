@@ -16,6 +16,7 @@ from a3c_cov.search.dictionary import ValuePool
 from a3c_cov.search.operators.table import Operator
 from a3c_cov.search.slots import InputNode, SlotKind
 from a3c_cov.search.statistics.abstraction import InputAbstraction
+from a3c_cov.search.statistics.effects import EditEffects
 from a3c_cov.search.statistics.traits import MAX_RUNS, FunctionStats, ModuleStats
 
 _DECAY = 0.98
@@ -70,6 +71,7 @@ class SearchStatistics:
         self.operators = {function: OperatorStats() for function in functions}
         self.slots: dict[int, dict[Hashable, SlotHistory]] = {f: {} for f in functions}
         self.last_steps: dict[int, LastStep] = {}
+        self.effects = EditEffects()
         self._dictionary = dictionary
         self._traits: dict[int, FunctionStats] = {}
         self._module_traits = ModuleStats()
