@@ -80,6 +80,12 @@ def test_the_search_finds_a_divisor_that_no_branch_asks_for(load_source):
     assert loaded.subject.show(found.test).replace("_", "") == "f(86422)"
 
 
+def test_a_placeholder_for_a_type_promises_nothing(load_source):
+    loaded = load_source("Item = None\ndef wrap(x: int) -> list[Item]:\n    return [x]\n")
+    (run,) = loaded.runner.trace([(loaded.call("wrap", 1),)])
+    assert (run.status, run.cause) == (Status.RETURNED, "")
+
+
 def test_a_broken_property_is_a_finding_that_its_reproducer_repeats(load_source):
     loaded = load_source(BROKEN)
     calls = [("encode", "a+b"), ("half", 3), ("names", 1), ("head", 9)]

@@ -5,6 +5,7 @@ import pytest
 from a3c_cov.backends.python.backend import Backend
 from a3c_cov.backends.python.child.distance import distance
 from a3c_cov.model.program import SiteKind
+from a3c_cov.model.trace import Batch
 from a3c_cov.model.tree import VOCABULARY
 
 
@@ -123,3 +124,34 @@ def test_a_loop_that_is_left_early_reads_the_condition_that_ended_it(load_source
     readings = [loaded.trace("f", items).comparisons[runs_out] for items in inputs]
     assert readings[0][0] > readings[1][0] > readings[2][0]
     assert readings[2][1:] == (500, 20)
+
+
+SUBCLASSED = """
+import enum, re
+
+class Word(str):
+    pass
+
+class Mode(str, enum.Enum):
+    def __new__(cls, text):
+        member = str.__new__(cls, text)
+        member._value_ = Word(text)
+        return member
+
+    ON = "on"
+
+PATTERN = re.compile(Word("[a-f]+"))
+
+def check(text: str):
+    if text == Mode.ON:
+        return 1
+    return bool(PATTERN.match(text))
+"""
+
+
+def test_a_subclass_of_str_is_reported_as_plain_text(load_source):
+    loaded = load_source(SUBCLASSED)
+    test = (loaded.call("check", "x"),)
+    trace = loaded.runner.run_batch(Batch(test, (), [test])).traces[0]
+    assert [each[1:] for each in trace.comparisons.values()] == [("x", "on")]
+    assert [hint.value[0] for hint in trace.hints] == ["[a-f]+"]

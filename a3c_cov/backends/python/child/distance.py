@@ -40,7 +40,7 @@ def operand(value: Any, depth: int = 0) -> Operand:
     if kind is str or kind is bytes:
         return value[:MAX_TEXT]
     if issubclass(kind, enum.Enum):
-        return value._value_ if issubclass(kind, (int, str, enum.Flag)) else value._name_
+        return operand(value._value_ if issubclass(kind, (int, str, enum.Flag)) else value._name_)
     if kind is range:
         ends = [*value[: MAX_MEMBERS // 2], *value[MAX_MEMBERS // 2 :][-MAX_MEMBERS // 2 :]]
         return None if depth else tuple(ends)
@@ -63,7 +63,7 @@ def _unusual(value: Any, kind: type) -> Operand:
     if kind is bytearray:
         return bytes(value[:MAX_TEXT])
     if issubclass(kind, type):
-        return value.__name__
+        return operand(value.__name__)
     if issubclass(kind, str):
         return str.__str__(value)[:MAX_TEXT]
     if kind.__module__ in ("decimal", "fractions", "numpy") and not hasattr(kind, "__len__"):

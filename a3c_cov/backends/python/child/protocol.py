@@ -24,6 +24,8 @@ MARSHAL_VERSION = 4
 #: The name of our package in this process, and the parts of it that both sides can import.
 _PACKAGE = __name__.partition(".")[0]
 _SHARED = ("model.", "analysis.", "emit.", "backends.python.child.")
+#: A value of a target's own subclass is sent as its base, without running the subclass's methods.
+_AS_BASE: dict[type, Any] = {str: str.__str__, int: int.__int__, float: float.__float__}
 _ATOMS = (bool, int, float, str, type(None))
 _CONTAINERS = {kind.__name__: kind for kind in (tuple, list, set, frozenset)}
 
@@ -70,6 +72,9 @@ def _pack(value: Any) -> Any:
     except ValueError:
         if isinstance(value, Path):
             return "Path", str(value)
+        for base, as_base in _AS_BASE.items():
+            if isinstance(value, base):
+                return as_base(value)
         if kind is dict:
             return "dict", [_pack(list(value)), _pack(list(value.values()))]
         if kind not in _CONTAINERS.values():

@@ -139,6 +139,12 @@ class PropertyFinder:
         node = definition.node
         if node.returns is None or {*definition.decorators} - _TRANSPARENT:
             return None
+        # Outside a type checker, a name such as `Self` may only be a placeholder.
+        names = vars(self._target.module)
+        if any(
+            names.get(name, "") is None for name in re.findall(r"\w+", ast.unparse(node.returns))
+        ):
+            return None
         is_stub = all(isinstance(each, (ast.Expr, ast.Pass, ast.Raise)) for each in node.body)
         hints = _alternatives(self._project.hint(self._target.annotations.of(node.returns)))
         if is_stub or hints == [type(None)] or not (classes := self._classes(hints)):
