@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from a3c_cov.learn.checkpoint import Checkpoint
+from a3c_cov.learn.schedule import Task
 from a3c_cov.learn.trainer import TrainingPlan
 from a3c_cov.policy.actor import Actor
 from a3c_cov.policy.weights import Weights
-from benchmarks import markdown, product
+from benchmarks import markdown, product, projects
 from benchmarks.baselines import interval
 from benchmarks.command import (
     Measurement,
@@ -21,23 +22,34 @@ from benchmarks.command import (
     plain_errors,
     positive,
 )
+from benchmarks.corpus import BenchmarkFile
 from benchmarks.results import Results
-from training import sets, validate
+from training import data, sets, sources, validate
 
 SECTION = "adaptation"
-#: Those of the validation set with the most files.
-PROJECTS = ("isodate", "misaka", "pyswisseph")
-EXECUTIONS, TRIALS = 25, 12
+#: Of the validation set: two applications, and a library in C.
+PROJECTS = ("gunicorn", "markdown", "misaka")
+FILES, EXECUTIONS, TRIALS = 12, 25, 8
+#: A file with fewer functions and conditions is covered at once by any policy.
+_MIN_SITES = 30
 
 
-def _take(project: str, work: Path, seconds: int, scratch: Path) -> dict[str, Any]:
+def _files(project: str) -> list[BenchmarkFile]:
+    for each in projects.c_projects():
+        if each.pin.partition("==")[0] == project:
+            return each.surveyed()
+    return [BenchmarkFile(path) for path in sources.python_files()[project]]
+
+
+def _take(project: str, seconds: int, scratch: Path) -> dict[str, Any]:
     from a3c_cov.learn.a3c import A3c  # which imports TensorFlow
 
-    entries = [each for each in sets.entries(work, "validation") if f"/{project}-" in each["path"]]
     with contextlib.ExitStack() as cleanup:
-        tasks = [task for task in map(sets.load, entries) if task]
-        for task in tasks:
-            cleanup.callback(task.subject.close)
+        tasks: list[Task] = []
+        for file in _files(project):
+            if len(tasks) < FILES and (task := sets.load(data.entry(file, True))):
+                cleanup.callback(task.subject.close)
+                tasks += [task] if len(task.subject.module.sites) >= _MIN_SITES else []
         before = Weights.load()
         run = A3c(tasks[::2], Checkpoint(before), TrainingPlan(scratch, seed=1))
         end = time.monotonic() + seconds
@@ -45,7 +57,7 @@ def _take(project: str, work: Path, seconds: int, scratch: Path) -> dict[str, An
         policies = [functools.partial(Actor, each) for each in (before, run.network.pull())]
         trials = [validate.scores(tasks[1::2], policies, [t], [EXECUTIONS]) for t in range(TRIALS)]
     shipped, trained = np.mean(trials, axis=(2, 3)).T.tolist()
-    return {"seconds": seconds, "shipped": shipped, "trained": trained}
+    return {"seconds": seconds, "files": len(tasks), "shipped": shipped, "trained": trained}
 
 
 def report(results: Results) -> str:
@@ -70,7 +82,7 @@ def main() -> None:
     sets.isolate(options.work)
     version = f"{product.version()} {options.time} s"
     due = [
-        Measurement(name, version, functools.partial(_take, name, options.work, options.time))
+        Measurement(name, version, functools.partial(_take, name, options.time))
         for name in PROJECTS
     ]
     print(report(measure_missing(SECTION, due, options)))

@@ -22,8 +22,6 @@ from training.values import fit
 STEPS = 300_000
 #: The rollouts that are kept for replay take about 2.5 MB each.
 _SETTINGS = Hyperparameters(learning_rate=0.0015, replays=10, replay_capacity=2000)
-#: The learning rate falls in a straight line to this share of its first value.
-_LAST_RATE = 0.05
 _SAVE_SECONDS = 30
 #: One for each training file, at about 20 MB each.
 _CHILDREN = 400
@@ -44,7 +42,7 @@ def train(
         return min(1.0, max(run.counters.steps / steps, run.counters.seconds / seconds))
 
     def tick() -> None:
-        run.network.learning_rate = plan.settings.learning_rate * (1 - (1 - _LAST_RATE) * done())
+        run.network.learning_rate = plan.settings.rate_at(done())
         on_tick(run)
 
     run.run(lambda: math.inf if done() < 1 else -math.inf, tick)

@@ -1,6 +1,7 @@
 """Asynchronous advantage actor-critic (Mnih et al., 2016): worker threads around one network."""
 
 import contextlib
+import time
 from collections.abc import Callable, Sequence
 
 from a3c_cov.learn.checkpoint import Checkpoint
@@ -18,6 +19,17 @@ class GradientTrainer(Trainer):
     def __init__(self, tasks: Sequence[Task], start: Checkpoint, plan: TrainingPlan) -> None:
         super().__init__(tasks, start, plan)
         self.network = GlobalNetwork(start.weights, plan.settings.learning_rate, start.optimiser)
+
+    def run(self, deadline: Callable[[], float], tick: Callable[[], None]) -> None:
+        """Train, with a learning rate that falls as the deadline nears."""
+        began = time.monotonic()
+
+        def anneal() -> None:
+            done = (time.monotonic() - began) / max(deadline() - began, 1e-9)
+            self.network.learning_rate = self.plan.settings.rate_at(done)
+            tick()
+
+        super().run(deadline, anneal)
 
     def progress(self) -> str:
         """Count the gradients applied."""

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+#: The share of the learning rate that is left at the end of a run.
+_LAST_RATE = 0.05
+
 
 @dataclass(frozen=True)
 class Hyperparameters:
@@ -27,6 +30,10 @@ class Hyperparameters:
     #: Earlier rollouts that are learned from after each new one, and how many a worker keeps.
     replays: int = 6
     replay_capacity: int = 200
+
+    def rate_at(self, done: float) -> float:
+        """Return the learning rate once a share of the run is done. It falls in a straight line."""
+        return self.learning_rate * (1 - (1 - _LAST_RATE) * min(1.0, done))
 
     @property
     def rollout(self) -> int:

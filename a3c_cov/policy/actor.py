@@ -27,7 +27,7 @@ from a3c_cov.policy.layout import CURRENT_NAMES, HIDDEN
 from a3c_cov.policy.network import GAIN_EXPONENT, NUMPY, Heads
 from a3c_cov.policy.rules import rule_scores
 from a3c_cov.policy.solver_features import describe_attempt
-from a3c_cov.policy.trees import TreeReader
+from a3c_cov.policy.trees import UNREAD, TreeReader
 from a3c_cov.policy.value_model import LearnedPrior
 from a3c_cov.policy.weights import Weights
 from a3c_cov.search.actions import Action, Edit
@@ -44,8 +44,9 @@ from a3c_cov.search.solving import SolverRecord
 _MAX_TRAINED_TRIES = 8
 #: A round of the solver runs about so many tests. Under a limit, one is worth so many ms of work.
 _SOLVER_EXECS, _EXEC_MS = 2, 20
-#: Steering makes a value slower to draw. By the clock, it waits for so much work without a gain.
-_STEER_AFTER_US = 20_000
+#: Steering values and reading the tree take time. By the clock, they wait for so much work without
+#: a gain.
+_STALLED_US = 20_000
 _NUMBERS = (SlotKind.INT, SlotKind.FLOAT)
 _ONE_HOT_OPERATORS = np.eye(len(Operator), dtype=np.float32)
 _EMPTY_MEMORY = np.zeros(2 * HIDDEN, np.float32)
@@ -136,6 +137,8 @@ class Actor:
         """Choose an objective by its predicted gain."""
         features = describe_objectives(campaign, objectives)
         places = [_place_of(campaign, objective) for objective in objectives]
+        if _is_hurried(campaign, objectives[0].function):
+            places = [UNREAD] * len(places)
         choice = 0
         if len(objectives) > 1:
             ratings = network.rate_objectives(
@@ -184,8 +187,7 @@ class Actor:
         if index == len(logits) - 1:
             return None
         campaign = episode.campaign
-        stalled = campaign.usage.functions[episode.objective.function].work_since_gain
-        steers = ranks or not campaign.limits.by_clock or stalled > _STEER_AFTER_US
+        steers = ranks or not _is_hurried(campaign, episode.objective.function)
         chooser = Chooser(episode, heads.choices, self._file(campaign).prior)
         episode.steer(chooser if steers else None, functools.partial(_gaussian, episode, decision))
         if ranks:
@@ -244,6 +246,8 @@ class Actor:
         memories = self._memories.setdefault(episode.campaign, {})
         remembers = episode.steps or self.weights.config.whole_search
         before = memories.get(function, _EMPTY_MEMORY) if remembers else _EMPTY_MEMORY
+        if _is_hurried(episode.campaign, function):
+            seen.places = [UNREAD] * len(seen.places)
         readouts = self._read(episode.campaign, seen.places)
         pairs = np.zeros((*seen.mask.shape, network.PAIR_INPUTS), np.float32)
         pairs[..., :-1] = seen.pairs
@@ -275,6 +279,11 @@ class Actor:
             readouts = network.read_out(NUMPY, self._layers, self.weights.config, windows)
             known.update(zip(new, readouts, strict=True))
         return np.array([known[place] for place in places])
+
+
+def _is_hurried(campaign: Campaign, function: int) -> bool:
+    stalled = campaign.usage.functions[function].work_since_gain
+    return campaign.limits.by_clock and stalled <= _STALLED_US
 
 
 def _place_of(campaign: Campaign, objective: Objective) -> Place:

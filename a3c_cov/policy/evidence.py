@@ -5,7 +5,7 @@ Weights files store their names, so those must stay.
 
 import dataclasses
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from itertools import islice
 
@@ -107,15 +107,23 @@ def _of_objective(campaign: Campaign, objective: Objective, goal: Goal | None) -
     )
 
 
-def _of_open_conditions(episode: Episode) -> tuple[Counter[Hashable], ...]:
+def _of_open_conditions(episode: Episode) -> tuple[Mapping[Hashable, int], ...]:
     """Count the open conditions that each name flows into, and each label has not met or moved."""
     campaign, base = episode.campaign, episode.base
-    flows, untested, moves = Counter[Hashable](), Counter[Hashable](), Counter[Hashable]()
+    flows, untested, moves = (_counter() for _ in range(3))
     reached = base.trace.comparisons if base else {}
     labels = {slot.label for slot in episode.state.slots}
     for goal in islice((x for x in reached if x not in campaign.archive.covered), _MAX_OPEN):
-        flows.update(campaign.module.site(goal).data_deps)
+        for name in campaign.module.site(goal).data_deps:
+            flows[name] += 1
         influences = _influences(campaign, goal)
-        untested.update(labels - influences.keys())
-        moves.update([x for x in labels & influences.keys() if influences[x].moved])
+        for label in labels:
+            if (influence := influences.get(label)) is None:
+                untested[label] += 1
+            elif influence.moved:
+                moves[label] += 1
     return flows, untested, moves
+
+
+def _counter() -> dict[Hashable, int]:
+    return defaultdict(int)  # quicker than a Counter to make, and to read a missing key from

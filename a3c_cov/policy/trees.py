@@ -26,6 +26,8 @@ ROLES = (
     # The use was followed here; stands for an item; lies in the condition aimed at.
     *("followed", "item", "in_condition"),
 )
+#: A place whose windows are blank, as are those that training hides.
+UNREAD: Place = (-1, "", 0)
 #: The windows of this many places are kept for a module, at about 4 KB each.
 _MAX_KEPT = 4096
 _NO_ROLE = np.zeros(len(ROLES), np.float32)
@@ -74,7 +76,9 @@ class TreeReader:
     def windows(self, place: Place, count: int = WINDOWS_PER_PLACE) -> Floats:
         """Return the windows at a place, padded with repeats, which max pooling ignores."""
         if (found := self._windows.get((place, count))) is None:
-            if place[1] and self.embeddings.words:
+            if place is UNREAD:
+                rows = []
+            elif place[1] and self.embeddings.words:
                 rows = self._at_uses(place, count)
             else:
                 rows = [(self._tree(place[0])[node], _NO_ROLE) for node in self._around(place)]
