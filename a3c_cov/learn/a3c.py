@@ -1,6 +1,7 @@
 """Asynchronous advantage actor-critic (Mnih et al., 2016): worker threads around one network."""
 
 import contextlib
+import math
 import time
 from collections.abc import Callable, Sequence
 
@@ -21,12 +22,13 @@ class GradientTrainer(Trainer):
         self.network = GlobalNetwork(start.weights, plan.settings.learning_rate, start.optimiser)
 
     def run(self, deadline: Callable[[], float], tick: Callable[[], None]) -> None:
-        """Train, with a learning rate that falls as the deadline nears."""
+        """Train. Practice ends by the clock, so its learning rate falls as the deadline nears."""
         began = time.monotonic()
 
         def anneal() -> None:
-            done = (time.monotonic() - began) / max(deadline() - began, 1e-9)
-            self.network.learning_rate = self.plan.settings.rate_at(done)
+            if self.plan.practice and began < (ends := deadline()) < math.inf:
+                done = (time.monotonic() - began) / (ends - began)
+                self.network.learning_rate = self.plan.settings.rate_at(done)
             tick()
 
         super().run(deadline, anneal)
