@@ -22,6 +22,14 @@ SOURCE = """
     int single(int *out, int n) { *out = n; return 0; }
     int vla(int m, const int v[m]) { return m > 0 ? v[m - 1] : 0; }
     int until(const char **cursor, const char *end) { return *cursor < end ? *(*cursor)++ : -1; }
+    int copy(const char *in, const char *in_end, char *out, char *out_end)
+    { int n = 0; while (in < in_end && out < out_end) { *out++ = *in++; n++; } return n; }
+    struct stream { const char *src, *src_end; char *dst, *dst_begin, *dst_end; };
+    int repeat(struct stream *s) {
+        if (s->src >= s->src_end || s->dst >= s->dst_end || s->dst <= s->dst_begin) return 0;
+        s->dst[0] = s->dst[-1];
+        return s->src[0];
+    }
     int logged(const char *format, va_list rest) { return format[0] ? va_arg(rest, int) : 0; }
     int off_by_one(const int *a, int n) { return n > 0 ? a[n] : 0; }
     int unknown_size(const unsigned char *p, unsigned char at) { return p[300 * at]; }
@@ -52,10 +60,15 @@ def archive(bench):
         ("single", {}),
         ("vla", {"m": "v"}),
         ("until", {"end": "cursor"}),
+        ("copy", {"in_end": "in", "out_end": "out"}),
     ],
 )
 def test_lengths_find_their_buffers(bench, function, ties):
     assert bench.subject._signatures[bench.index(function)].stands_for == ties
+
+
+def test_each_stream_of_a_struct_has_its_own_bounds(bench, archive):
+    assert set(bench.module.goals[bench.index("repeat")]) <= archive.covered.keys()
 
 
 def test_only_the_real_overflow_is_a_finding(bench, archive):

@@ -23,6 +23,7 @@ _POSITION = re.compile(
     r"|offset|off|at|cursor|cur|head|tail|top|sp"
 )
 _END = re.compile(r"\w*(end|limit|stop|last)|e|ep|lim")
+_START = re.compile(r"begin|start|base")
 _NO_LENGTH = re.compile(
     r"key|value|val|target|flags?|mode|type|kind|base|radix|seed|id|fd|width|bits?|bitlen|mask|shift"
 )
@@ -84,7 +85,8 @@ def relate(peers: list[Peer], usage: Usage, are_members: bool) -> None:
     buffers = [each for each in peers if _may_be_buffer(each.type) and not each.is_handle]
     for position, first in enumerate(buffers):
         for second in buffers[position + 1 :]:
-            _relate_pointers(first, second, usage, are_members)
+            if not _has_better_buffer(first, second, buffers, usage):
+                _relate_pointers(first, second, usage, are_members)
     numbers = [each for each in peers if each.type.kind is Kind.INT]
     pairs = [
         (
@@ -138,9 +140,25 @@ def _same_item(first: CType, second: CType) -> bool:
     return (first.kind, first.bits, first.body) == (second.kind, second.bits, second.body)
 
 
+def _has_better_buffer(one: Peer, other: Peer, buffers: list[Peer], usage: Usage) -> bool:
+    """Tell whether one of two pointers is the end of a third: `out_end` is not that of `in`."""
+    end, buffer = (other, one) if _says(_END, other.name) else (one, other)
+
+    def fit(each: Peer) -> tuple[bool, bool]:
+        facts = usage.of(each.place)
+        compared = not (facts.bounds | facts.equals).isdisjoint(usage.reached(end.place))
+        return compared, words(each.name)[:1] == words(end.name)[:1]
+
+    others = (x for x in buffers if x is not end and not _says(_END, x.name))
+    unrelated = _says(_END, end.name) and not any(fit(buffer))
+    return unrelated and any(any(fit(each)) for each in others)
+
+
 def _relate_pointers(first: Peer, second: Peer, usage: Usage, are_members: bool) -> None:
     if _says(_END, first.name) and not _says(_END, second.name) and first.type.kind is Kind.POINTER:
         first, second = second, first
+    elif are_members and _says(_START, second.name) and not (first.measured or first.relation):
+        first, second = (second, first) if _is_cursor_of(second, first) else (first, second)
     if second.relation or second.measured or second.type.kind is not Kind.POINTER:
         return
     item, place = first.type.target, first.place
@@ -163,6 +181,12 @@ def _relate_pointers(first: Peer, second: Peer, usage: Usage, are_members: bool)
         second.buffer, second.relation = root, BufferRelation.CURSOR
     elif compared and place is first.place and not are_members:
         second.buffer, second.relation = root, BufferRelation.ALIAS
+
+
+def _is_cursor_of(start: Peer, cursor: Peer) -> bool:
+    """Tell whether two pointers are named like `out_begin` and `out`."""
+    named = [word for word in words(start.name) if not _START.fullmatch(word)]
+    return named == words(cursor.name) and cursor.type.kind is Kind.POINTER
 
 
 def _is_bounded_by(buffer: Peer, number: Peer, usage: Usage) -> bool:
