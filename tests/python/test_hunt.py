@@ -81,9 +81,15 @@ def test_the_search_finds_a_divisor_that_no_branch_asks_for(load_source):
 
 
 def test_a_placeholder_for_a_type_promises_nothing(load_source):
-    loaded = load_source("Item = None\ndef wrap(x: int) -> list[Item]:\n    return [x]\n")
-    (run,) = loaded.runner.trace([(loaded.call("wrap", 1),)])
-    assert (run.status, run.cause) == (Status.RETURNED, "")
+    loaded = load_source("""
+        Item = None
+        def wrap(x: int) -> list[Item]:
+            return [x]
+        def lose(x: int) -> list[None]:
+            return [x]
+    """)
+    runs = loaded.runner.trace([(loaded.call(name, 1),) for name in ("wrap", "lose")])
+    assert [run.cause for run in runs] == ["", "annotation@lose"]
 
 
 def test_a_broken_property_is_a_finding_that_its_reproducer_repeats(load_source):

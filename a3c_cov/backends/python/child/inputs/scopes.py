@@ -113,6 +113,7 @@ class File:
 
     def __init__(self, module: ModuleType, name: str, tree: ast.Module) -> None:
         self.tree = tree
+        self.module = module
         self.symbols = Symbols(module, name)
         self.annotations = Annotations(vars(module), tree)
         self.definitions = outline.definitions(tree)
