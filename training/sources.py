@@ -77,9 +77,8 @@ def sample(scratch: Path) -> list[Path]:
     for package in projects.python_projects():
         found += [] if package.validation else [source.path for source in package.install()]
     roots = [fetch.sources({"source": name}) for name in names("c")]
-    roots += [
-        project.root(project.folder) for project in projects.c_projects() if not project.validation
-    ]
+    others = (x for x in projects.c_projects() if not x.validation and x.pin not in names("c"))
+    roots += [project.root(project.folder) for project in others]
     for number, root in enumerate(roots):
         found += _c_sample(root, scratch / str(number))
     return found

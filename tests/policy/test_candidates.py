@@ -18,6 +18,7 @@ from a3c_cov.policy.candidates import (
 )
 from a3c_cov.policy.counterfactual import counterfactual_gains
 from a3c_cov.policy.embeddings import Embeddings
+from a3c_cov.policy.features import observe
 from a3c_cov.policy.registry import policy_factory
 from a3c_cov.policy.rules import rule_scores
 from a3c_cov.policy.weights import Weights
@@ -128,7 +129,7 @@ def test_a_network_can_start_from_the_rules_without_reading_them(episode):
     actor = Actor(Weights.fresh(Embeddings.load(), 1).following_rules())
     actor.act(episode)
     assert not actor.decision.pairs[..., -1].any()
-    assert np.allclose(actor.decision.heads.edits, rule_scores(actor.decision.seen), atol=1e-5)
+    assert np.allclose(actor.decision.heads.edits, rule_scores(observe(episode)), atol=1e-5)
 
 
 def test_nothing_is_ranked_once_coverage_is_full(episode):

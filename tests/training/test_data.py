@@ -19,11 +19,11 @@ def test_no_project_is_on_two_sides():
     }
     judged |= {project_of(each.pin) for each in applications.applications()}
     judged |= {project_of(each.pin) for each in unseen.projects()}
-    named += map(project_of, sources.names("python") + sources.names("c"))
+    named += map(project_of, sources.names("python"))
     assert set(sources.names("validation")) <= set(named)
     assert {"tornado", "boltons", "hiredis", "newlib-source"} <= judged
     assert len(named) == len(set(named))
-    assert not judged & set(named)
+    assert not judged & {*named, *sources.names("c")}
 
 
 def test_the_manifests_list_different_files_in_both_languages(tmp_path):
