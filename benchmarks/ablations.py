@@ -16,7 +16,7 @@ from a3c_cov.policy.embeddings import Embeddings
 from a3c_cov.policy.layout import NetworkConfig
 from a3c_cov.policy.weights import Weights
 from benchmarks import markdown, product
-from benchmarks.baselines import interval
+from benchmarks.baselines import with_interval
 from benchmarks.command import (
     Measurement,
     measure_missing,
@@ -100,8 +100,7 @@ def report(results: Results) -> str:
     for variant, runs in by_seed.items():
         if seeds := sorted(runs.keys() & whole):
             own, other = (np.mean([each[seed] for seed in seeds], axis=0) for each in (runs, whole))
-            leads = own - other
-            lead = "{:+.1f} ({:+.1f} to {:+.1f})".format(leads.mean(), *interval(leads.tolist()))
+            lead = with_interval((own - other).tolist())
             rows.append(
                 [variant, training, len(seeds), own.mean(), None if runs is whole else lead]
             )

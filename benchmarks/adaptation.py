@@ -14,7 +14,7 @@ from a3c_cov.learn.trainer import TrainingPlan
 from a3c_cov.policy.actor import Actor
 from a3c_cov.policy.weights import Weights
 from benchmarks import markdown, product, projects
-from benchmarks.baselines import interval
+from benchmarks.baselines import with_interval
 from benchmarks.command import (
     Measurement,
     measure_missing,
@@ -64,8 +64,7 @@ def report(results: Results) -> str:
     """Return each project's coverage before and after, and the gain with an interval over seeds."""
     rows = []
     for project, run in results.sections.get(SECTION, {}).items():
-        gains = np.subtract(run["trained"], run["shipped"])
-        gain = "{:+.1f} ({:+.1f} to {:+.1f})".format(gains.mean(), *interval(gains.tolist()))
+        gain = with_interval(np.subtract(run["trained"], run["shipped"]).tolist())
         means = [float(np.mean(run[name])) for name in ("shipped", "trained")]
         rows.append([project, f"{run['seconds']} s", *means, gain])
     head = ["Project", "Training", "`shipped`", "Trained", "Gain"]

@@ -32,6 +32,11 @@ def interval(differences: Sequence[float]) -> tuple[float, float]:
     return float(np.percentile(means, 2.5)), float(np.percentile(means, 97.5))
 
 
+def with_interval(differences: Sequence[float]) -> str:
+    """Return the signed mean, and its `interval` in brackets."""
+    return "{:+.1f} ({:+.1f} to {:+.1f})".format(fmean(differences), *interval(differences))
+
+
 def needed(curve: Mapping[int, float], level: float) -> float:
     """Return the executions that first reach a level on the curve, read on a logarithmic axis."""
     points = sorted(curve.items())
@@ -63,8 +68,7 @@ def _averaged(
 def _lead(own: Sequence[float], other: Sequence[float]) -> str | None:
     if not own or not other:
         return None
-    differences = [a - b for a, b in zip(own, other, strict=True)]
-    return "{:+.1f} ({:+.1f} to {:+.1f})".format(fmean(differences), *interval(differences))
+    return with_interval([a - b for a, b in zip(own, other, strict=True)])
 
 
 def leads(results: Results, budgets: Sequence[TrialBudget], tools: Sequence[str]) -> str:

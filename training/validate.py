@@ -23,7 +23,7 @@ from a3c_cov.search.campaign import Campaign
 from a3c_cov.search.concolic import SolverTools
 from a3c_cov.search.driver import Policy, search
 from a3c_cov.search.solving import SolverStage
-from benchmarks.baselines import interval
+from benchmarks.baselines import with_interval
 from benchmarks.command import plain_errors, positive
 from training import sets
 
@@ -90,7 +90,7 @@ def lines(names: Sequence[str], budgets: Sequence[int], found: NDArray[np.float6
     for column, budget in enumerate(budgets):
         for row, name in enumerate(names):
             leads = found[0, column] - found[row, column]
-            lead = "  {:+.1f} ({:+.1f} to {:+.1f})".format(leads.mean(), *interval(leads.tolist()))
+            lead = f"  {with_interval(leads.tolist())}"
             rows.append(f"{budget:5} {name:<32}{found[row, column].mean():6.1f}{lead * (row > 0)}")
     return rows
 

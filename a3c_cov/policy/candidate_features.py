@@ -53,11 +53,9 @@ class _Describer:
         self._state = state = episode.state
         self._stats = stats = episode.campaign.statistics.traits(state.function)
         self._all: Runs = (1 << stats.count) - 1
-        covered = episode.base.trace.covered if episode.base else frozenset()
-        goal = next((g for g in episode.goal_path if g not in covered), None)
         #: The runs that got as far as the condition. With none to aim at, those that ended well.
         self._here: Runs = self._all & ~stats.failed & ~stats.rejected
-        if goal is not None:
+        if (goal := episode.next_goal) is not None:
             self._here = stats.reaching.get(site_of(goal), 0)
         self._whole = stats.abstraction.describe(state.test)
         self._parts: dict[Path, Description] = {(): self._whole}

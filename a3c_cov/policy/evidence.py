@@ -47,9 +47,7 @@ def describe_objectives(campaign: Campaign, objectives: list[Objective]) -> Floa
 
 def with_evidence(episode: Episode, seen: Observation) -> Observation:
     """Return an observation with the evidence after each array's own features."""
-    campaign, state, base = episode.campaign, episode.state, episode.base
-    taken = base.trace.covered if base else frozenset()
-    goal = next((each for each in episode.goal_path if each not in taken), None)
+    campaign, state, goal = episode.campaign, episode.state, episode.next_goal
     effects, uses = campaign.statistics.effects, campaign.module.functions[state.function].uses
     influences = _influences(campaign, goal)
     flows, untested, moves = _of_open_conditions(episode)

@@ -94,6 +94,12 @@ class HillClimb:
         path = self.objective.goal_path
         return (self.repair.guard, *path) if self.repair else path
 
+    @property
+    def next_goal(self) -> Goal | None:
+        """The first goal of `goal_path` that the current test does not take."""
+        taken = self.base.trace.covered if self.base else frozenset()
+        return next((goal for goal in self.goal_path if goal not in taken), None)
+
     def _explore(self, interesting: list[Entry]) -> None:
         self.effect = StepEffect.BETTER if interesting else StepEffect.LEVEL
         if interesting:
