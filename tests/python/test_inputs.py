@@ -63,6 +63,56 @@ def test_types_follow_from_defaults_documentation_use_callees_and_callers(load_s
     assert dict(zip(INFERRED, found, strict=True)) == INFERRED
 
 
+#: Ways for `v`, or an item of it, to become `x`.
+SAME_VALUE = [
+    "try: x = v\n except OSError: x = {}",
+    "try: x = {}\n except OSError: x = v",
+    "x = v\n try: x = fetch()\n except OSError: pass",
+    "match fetch():\n  case 1: x = v\n  case _: x = {}",
+    "x = None\n while fetch(): x = v",
+    "x = copy.copy(v)",
+    "x = {**v}",
+    "x = {} | v",
+    "x = {}\n x.update(v)",
+    "x = dict({}, **v)",
+    "x = collections.ChainMap(v, {})",
+    "x = collections.defaultdict(int, v)",
+    "x = {'inner': v}['inner']",
+    "found = []\n found.append(v)\n x = found[0]",
+]
+AN_ITEM = [
+    "x = sorted(v)[0]",
+    "x = [*v][-1]",
+    "x = (v + [])[0]",
+    "x = random.choice(v)",
+    "x = next(itertools.chain([], v))",
+    "_, *rest = v\n x = rest[0]",
+    "found = []\n found.extend(v)\n x = found[0]",
+    "found = []\n found += v\n x = found[0]",
+    "for _, group in itertools.groupby(v): x = next(group)",
+]
+
+
+def test_a_value_is_followed_through_branches_copies_and_containers(load_source):
+    wanted = dict.fromkeys(SAME_VALUE, "(size:float)") | dict.fromkeys(AN_ITEM, "[(size:float)]")
+    bodies = [f"def f{n}(v):\n {x}\n return x['size'] > 0.5" for n, x in enumerate(wanted)]
+    loaded = load_source("\n".join(["import collections, copy, itertools, random", *bodies]))
+    signatures = [loaded.function(f"f{number}").signature for number in range(len(wanted))]
+    found = [likeliest(signature.fields[0].type) for signature in signatures]
+    assert dict(zip(wanted, found, strict=True)) == wanted
+
+
+def test_a_dict_whose_keys_are_named_is_built_however_it_is_nested(load_source):
+    loaded = load_source(
+        "def layouts(session):\n"
+        "    for window in session['windows']:\n"
+        "        for _, options in window.items():\n"
+        "            yield options['layout'].title()\n"
+    )
+    found = likeliest(loaded.function("layouts").signature.fields[0].type)
+    assert "value:(layout:text)" in found
+
+
 def test_keywords_that_many_methods_pass_to_one_another_are_listed_once(load_source):
     calls = "".join(f"        self.step{n}(**options)\n" for n in range(25))
     methods = "".join(f"    def step{n}(self, only{n}=0, **options):\n{calls}" for n in range(25))

@@ -25,6 +25,8 @@ CHANGES = {
         ('["cars"]', '["vans"]'): "count_cars",
         ('["deck"]', '["hold"]'): "capacity",
         ('"miles"', '"yards"'): "home_port",
+        ('"hands"', '"feet"'): "crew_on_board",
+        ('table["sailings"]', 'table["trips"]'): "timetable",
         ("example/wind", "example/rain"): "wind",
         ('b"PING"', 'b"PUNG"'): "ping_harbour",
     },

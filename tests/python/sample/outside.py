@@ -19,6 +19,7 @@ from datetime import date, datetime
 from pathlib import Path
 
 LIMITS = Path(__file__).parent / "etc" / "limits.toml"
+CREW_SECTION = "crew"
 
 
 def shift():
@@ -80,6 +81,26 @@ def home_port():
     parser = configparser.ConfigParser()
     parser.read(Path.home() / ".config" / "ferry.ini")
     return "far" if parser.getint("port", "miles", fallback=0) > 50 else "near"
+
+
+def crew_on_board(name=None):
+    if not name:
+        name = ".crew.ini"
+    parser = configparser.ConfigParser()
+    parser.read(os.path.join(os.environ["HOME"], name))
+    for retired in ("oarsmen", "stokers"):
+        if parser.has_section(retired):
+            return retired
+    return "full" if parser.getint(CREW_SECTION, "hands", fallback=0) > 4 else "short"
+
+
+def timetable(name=None):
+    with open(name or "timetable.json") as file:
+        try:
+            table = json.load(file)
+        except ValueError:
+            table = {"sailings": 0}
+    return "busy" if table["sailings"] > 12 else "quiet"
 
 
 def wind():

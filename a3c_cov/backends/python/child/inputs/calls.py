@@ -10,7 +10,7 @@ from ..symbols import MISSING, member
 from .name_heuristics import note_library_call
 from .program_objects import SIGNS
 from .scopes import FunctionScope, Kind, ProjectIndex
-from .uses import AT, EACH, ITEM, KEY, KEYED, LENGTH, RESULT, Use
+from .uses import AT, EACH, ITEM, KEY, KEYED, LENGTH, RESULT, Use, dict_of, list_of
 
 #: Methods of one name that an unknown receiver's arguments are taken to reach.
 MAX_NAMESAKES = 12
@@ -22,6 +22,8 @@ Keywords = dict[str, Use]
 LOOKUPS = ("get", "getlist", "pop", "setdefault")
 
 _COPIES = ("list", "tuple", "set", "frozenset", "sorted", "reversed", "iter", "deque", "islice")
+#: Functions that give one value of the type of the items.
+_PICKS = ("min", "max", "sum", "choice")
 _BUILT_IN = {name for kind in (str, list, dict, set) for name in dir(kind)}
 
 
@@ -115,6 +117,10 @@ class CallAnalysis:
                 arguments[0].part(EACH).vote(bytes if bytes in holder.votes else str, 2.0)
             else:
                 arguments[0].pair(holder)
+                if name == "extend":
+                    arguments[0].part(EACH).flow(holder.part(EACH))
+                elif holder.is_a(dict):
+                    arguments[0].flow(holder)
         elif name in ("startswith", "endswith", "split", "find") and arguments:
             holder.vote(bytes if bytes in arguments[0].votes else Any, 2.0)
         known = note_library_call(name, "", arguments)
@@ -131,7 +137,12 @@ class CallAnalysis:
         """Return the use of `holder[key]`."""
         is_known = holder.live is not MISSING and type(holder.live).__module__ == "builtins"
         if key.exact and type(key.values[0]) in (int, str) and not is_known:
-            return holder.part((AT if type(key.values[0]) is int else KEYED, key.values[0]))
+            place = (AT if type(key.values[0]) is int else KEYED, key.values[0])
+            items = holder.parts.get(EACH)
+            are_alike = items is holder.parts.get(ITEM) and tuple not in holder.votes
+            if items and are_alike and place[0] == AT and place not in holder.parts:
+                items.flow(holder.part(place))
+            return holder.part(place)
         key.marks.add("indexes")
         key.pair(holder.part(KEY))
         return holder.part(ITEM)
@@ -212,9 +223,15 @@ class CallAnalysis:
             mapped = self.call(first, [item] * (1 + (name == "reduce")), {})
             result.parts[EACH] = item if name == "filter" else mapped
             return result
-        if name in ("dict", "OrderedDict", "deepcopy"):
+        if name == "ChainMap" or (name == "dict" and "**" in keywords):
+            return dict_of(*arguments, *filter(None, [keywords.get("**")]))
+        if name == "defaultdict" and len(arguments) == 2:
+            return dict_of(arguments[1])
+        if name in ("dict", "OrderedDict", "deepcopy") or (name, len(arguments)) == ("copy", 1):
             first.vote(dict if "ict" in name else Any)
             return self.alike(first)
+        if name == "chain":
+            return list_of(*arguments)
         if name == "range":
             result.part(EACH).vote(int, 2.0)
             note_library_call(name, "", arguments)
@@ -222,7 +239,7 @@ class CallAnalysis:
         if name == "next":
             first.vote(Iterator, 2.0)
             return first.part(EACH)
-        if name not in (*_COPIES, "min", "max", "sum", "any", "all", "enumerate", "zip", "Counter"):
+        if name not in (*_COPIES, *_PICKS, "any", "all", "enumerate", "zip", "groupby", "Counter"):
             return None
         first.need("__iter__")
         if "key" in keywords:
@@ -236,11 +253,13 @@ class CallAnalysis:
             result.parts[EACH] = result.parts[ITEM] = first.part(EACH)
         elif name == "enumerate":
             result.part(EACH).parts.update({(AT, 0): Use(int), (AT, 1): first.part(EACH)})
+        elif name == "groupby":
+            result.part(EACH).parts[AT, 1] = list_of(first)
         elif name == "zip":
             for place, argument in enumerate(arguments):
                 argument.need("__iter__")
                 result.part(EACH).parts[AT, place] = argument.part(EACH)
-        return first.part(EACH) if name in ("min", "max", "sum") else result
+        return first.part(EACH) if name in _PICKS else result
 
     def _on_type(self, name: str, arguments: list[Use]) -> Use | None:
         first, second = arguments[0], arguments[min(1, len(arguments) - 1)]

@@ -55,6 +55,8 @@ class CallSite(NamedTuple):
     node: ast.Call
     #: The callee, if it is global, or `MISSING`.
     real: Any
+    #: Its positional arguments.
+    arguments: list[Use]
     result: Use
     #: The exceptions that are handled there.
     handled: list[type]

@@ -190,10 +190,12 @@ class SpecBuilder:
             return {known: 1.0}
         found: dict[TypeHint, float] = {}
         flat = depth >= MAX_GUESSED_DEPTH or (depth and not evidence)
+        has_named_keys = evidence.keys(KEYED) and self._nesting < MAX_NAMED_DEPTH
         for guessed, weight in guess(evidence, self.classes).items():
             for hint in self._alternatives(guessed):
                 kind = typing.get_origin(hint) or hint
                 nested = is_container(kind) or kind in (Duck, abc.Callable)
+                nested = nested and not (kind is dict and has_named_keys)
                 if not (hint is Any or (flat and nested) or (hashable and _is_mutable(kind))):
                     found[hint] = max(found.get(hint, 0.0), weight)
                     self._guessed_classes.add((hint, evidence.key))

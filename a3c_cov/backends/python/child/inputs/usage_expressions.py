@@ -14,7 +14,7 @@ from .class_info import only_refuses
 from .name_heuristics import CONVERTS
 from .program_objects import SIGNS
 from .scopes import CallSite, File, FunctionScope, OuterCall, ProjectIndex
-from .uses import AT, EACH, ITEM, KEY, KEYED, RESULT, SCALARS, Use
+from .uses import AT, EACH, ITEM, KEY, KEYED, RESULT, SCALARS, Use, dict_of, list_of
 
 Names = dict[str, Use]
 
@@ -103,9 +103,10 @@ class ExpressionReader:
             if not any(isinstance(part, ast.Starred) for part in target.elts):
                 value.size = len(target.elts)
             for place, part in enumerate(target.elts):
-                self._bind(part, value.part((AT, place)))
-        elif isinstance(target, ast.Starred):
-            self._bind(target.value, Use(list))
+                if isinstance(part, ast.Starred):
+                    self._bind(part.value, list_of(value))
+                else:
+                    self._bind(part, value.part((AT, place)))
         else:
             place_of = self.value(target)
             value.flow(place_of)
@@ -188,7 +189,8 @@ class ExpressionReader:
         path = outline.dotted_name(node.func)
         is_global = path and path.partition(".")[0] not in self.names
         real = self._file.symbols.find(path) if is_global else MISSING
-        self._scope.call_sites.append(CallSite(node, real, result, list(self._handled)))
+        arguments = [self._uses.get(each) or Use() for each in node.args]
+        self._scope.call_sites.append(CallSite(node, real, arguments, result, list(self._handled)))
         return result
 
     def _note_outer_call(self, call: ast.Call, result: Use) -> None:
@@ -290,7 +292,10 @@ class ExpressionReader:
                     if left.exact and "%s" in str(left.values[0]):
                         other.vote(str, 0.3)
                     return Use(str)
-        result = Use()
+        if isinstance(operator, ast.BitOr) and (left.is_a(dict) or right.is_a(dict)):
+            return dict_of(left, right)
+        joins_lists = isinstance(operator, ast.Add) and (left.is_a(list) or right.is_a(list))
+        result = list_of(left, right) if joins_lists else Use()
         for operand in (left, right):
             operand.need(method)
             operand.pair(result)
@@ -357,10 +362,16 @@ class ExpressionReader:
 
     def _Dict(self, node: ast.Dict) -> Use:
         display, items = Use(dict), []
-        for key, value in zip(node.keys[:64], node.values):
-            items += [self.value(key), self.value(value)]
-            display.part(KEY).sources.append(items[-2])
-            display.part(ITEM).sources.append(items[-1])
+        for key_node, item_node in zip(node.keys[:64], node.values):
+            key, item = self.value(key_node), self.value(item_node)
+            items += [key, item]
+            if key_node is None:
+                item.flow(display)
+                continue
+            display.part(KEY).sources.append(key)
+            display.part(ITEM).sources.append(item)
+            if key.exact and type(key.values[0]) is str:
+                item.flow(display.part((KEYED, key.values[0])))
         display.parts[EACH] = display.part(KEY)
         return _with_literal(display, node, items)
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .. import outline
 from ..analysis_budget import READING
 from ..nesting import deep_stack
+from ..symbols import MISSING
 from .calls import CallAnalysis
 from .scopes import File, FunctionScope, ProjectIndex, note_default
 from .usage_expressions import ExpressionReader, Names, merged
@@ -124,9 +126,21 @@ class _Body(ExpressionReader):
         taken = {name: use for name, use in self.names.items() if use not in narrowed}
         self.names = before
         self.block(node.orelse)
-        if not isinstance(node.body[-1], (ast.Return, ast.Raise, ast.Continue)):
-            for name, use in taken.items():
+        self._join(node.body, taken)
+
+    def _join(self, branch: Sequence[ast.stmt], names: Names) -> None:
+        """Let each name also be what another branch left in it, unless that branch jumps away."""
+        if not isinstance(branch[-1], (ast.Return, ast.Raise, ast.Continue)):
+            for name, use in names.items():
                 self.names[name] = merged([use, self.names.get(name, use)])
+
+    @contextlib.contextmanager
+    def _branch(self, start: Names, body: Sequence[ast.stmt]) -> Iterator[None]:
+        """Read one of several branches from the names at its `start`, and then join it."""
+        others, self.names = self.names, dict(start)
+        yield
+        taken, self.names = self.names, others
+        self._join(body, taken)
 
     def _While(self, node: ast.While) -> None:
         self.value(node.test).marks.add("truth")
@@ -142,8 +156,11 @@ class _Body(ExpressionReader):
         before = dict(self.names)
         self.block(node.body + node.orelse)
         for name, use in before.items():
-            self.names.get(name, use).flow(use)
-        self.names.update(before)
+            (last := self.names.get(name, use)).flow(use)
+            self.names[name] = use
+            if last is not use and use.live is not MISSING:  # it is no longer that known object
+                self.names[name] = Use()
+                use.flow(self.names[name])
 
     def _With(self, node: ast.With | ast.AsyncWith) -> None:
         self._waits = isinstance(node, ast.AsyncWith)
@@ -174,18 +191,28 @@ class _Body(ExpressionReader):
             self._bind(node.optional_vars, manager)
 
     def _Try(self, node: ast.Try) -> None:
-        outer = self._handled
+        outer, before = self._handled, dict(self.names)
         errors = [self.value(handler.type) for handler in node.handlers if handler.type]
         self._handled = outer + [x for error in errors for x in self._calls.classes(error)]
         self.block(node.body)
         self._handled = outer
-        self.block([*node.orelse, *node.handlers, *node.finalbody])
+        # A handler may be reached before or after any assignment in the body.
+        raised = {name: merged([use, before.get(name, use)]) for name, use in self.names.items()}
+        self.block(node.orelse)
+        for handler in node.handlers:
+            with self._branch(raised, handler.body):
+                self.value(handler)
+        self.block(node.finalbody)
+
+    _TryStar = _Try
 
     def _Match(self, node: Any) -> None:
         subject = self.value(node.subject)
+        before = dict(self.names)
         for case in node.cases:
-            self._match(case.pattern, subject)
-            self.block([case.guard, *case.body])
+            with self._branch(before, case.body):
+                self._match(case.pattern, subject)
+                self.block([case.guard, *case.body])
 
     def _match(self, pattern: Any, subject: Use) -> None:
         kind = type(pattern).__name__

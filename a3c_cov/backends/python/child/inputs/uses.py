@@ -107,6 +107,10 @@ class Use:
             with contextlib.suppress(TypeError):  # an annotation need not be hashable
                 self.votes[hint] = self.votes.get(hint, 0.0) + strength
 
+    def is_a(self, kind: type) -> bool:
+        """Say whether it is known to be of a type, or is assigned a value that is."""
+        return any(use.votes.get(kind, 0) >= 2 for use in (self, *self.sources[:MAX_VALUES]))
+
     def need(self, attribute: str) -> None:
         """Note that it must have an attribute."""
         self.needs[attribute] = None
@@ -121,6 +125,24 @@ class Use:
         """Note that the two are likely to be of one type."""
         self.peers.append(other)
         other.peers.append(self)
+
+
+def list_of(*series: Use) -> Use:
+    """Return the use of a new list that has the items of each series."""
+    result = Use(list)
+    result.parts[ITEM] = result.part(EACH)
+    for each in series:
+        each.need("__iter__")
+        each.part(EACH).flow(result.part(EACH))
+    return result
+
+
+def dict_of(*mappings: Use) -> Use:
+    """Return the use of a new dict that has the entries of each mapping."""
+    result = Use(dict)
+    for each in mappings:
+        each.flow(result)
+    return result
 
 
 class UsageEvidence:

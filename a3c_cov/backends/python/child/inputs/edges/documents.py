@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ast
 from dataclasses import replace
+from itertools import product
 
 from ...specs import Spec
 from ..containers import MAX_PARTS
 from ..table import Weighted
-from ..uses import AT, EACH, ITEM, KEY, KEYED, UsageEvidence
+from ..uses import AT, EACH, ITEM, KEY, KEYED, UsageEvidence, Use
 from .reach import Reach
 
 MAX_DEPTH, MAX_ITEMS = 6, 8
@@ -128,14 +129,36 @@ def _sections(reach: Reach) -> int | None:
     for site in reach.methods(" ".join(_INI_VALUES)):
         assert isinstance(site.node.func, ast.Attribute)
         holder, kind = site.node.func.value, _INI_VALUES[site.node.func.attr]
-        given = [holder.slice] if isinstance(holder, ast.Subscript) else []
-        words = [getattr(node, "value", None) for node in (*given, *site.node.args)][:2]
-        if list(map(type, words)) == [str, str]:
-            value = reach.inner(kind, reach.results([site]))
-            found.setdefault(str(words[0]), {})[str(words[1])] = value
+        words = [_words(each) for each in site.arguments]
+        if isinstance(holder, ast.Subscript):
+            words.insert(0, _words(Use.of(getattr(holder.slice, "value", None))))
+        for name, option in product(*words[:2]) if words[1:] else ():
+            options = found.setdefault(name, {})
+            if option not in options or site.node.func.attr != "has_option":
+                options[option] = reach.inner(kind, reach.results([site]))
+    for site in reach.methods("has_section options items"):
+        for name in _words(site.arguments[0]) if site.arguments else ():
+            found.setdefault(name, {})
 
     def keyed(parts: dict[str, int]) -> int:
         optional = [table.optional(part, 0.15) for part in parts.values()]
         return table.add(Spec("keyed", names=list(parts), parts=optional))
 
-    return keyed({name: keyed(found[name]) for name in found}) if found else None
+    if not found:
+        return None
+    any_options = table.mapping(table.constants(["a", "b"]), table.constants(["1"]), 2)
+    names = list(found)[:MAX_PARTS]
+    # A section that is only asked for may be one that the code refuses.
+    parts = [
+        table.optional(keyed(found[name]), 0.15)
+        if found[name]
+        else table.optional(any_options, 0.7)
+        for name in names
+    ]
+    return table.add(Spec("keyed", names=names, parts=parts))
+
+
+def _words(argument: Use) -> list[str]:
+    """Return the strings that an argument is known to be."""
+    known = [argument, *argument.sources[:MAX_ITEMS]]
+    return [use.values[0] for use in known if use.exact and type(use.values[0]) is str]

@@ -85,8 +85,19 @@ def _path_read(site: CallSite, is_function: bool) -> ast.expr | None:
     return None if writes else path
 
 
+def _is_none(node: ast.AST | None) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None
+
+
+def _fallback(node: ast.AST | None) -> ast.AST | None:
+    """Return the `default` of `name or default`, and any other expression itself."""
+    is_or = isinstance(node, ast.BoolOp) and isinstance(node.op, ast.Or)
+    values = getattr(node, "values", [])
+    return values[-1] if is_or and all(isinstance(x, ast.Name) for x in values[:-1]) else node
+
+
 class _Fixed:
-    """Writes an expression as a template, if no argument of the function bears on it."""
+    """Writes an expression as a template, as it is when the function's defaults are used."""
 
     def __init__(self, reach: Reach, scope: FunctionScope) -> None:
         assert scope.definition is not None
@@ -101,7 +112,9 @@ class _Fixed:
             self._receiver = scope.parameters[0].name
         for node in outline.own_nodes(function):
             if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
-                self._locals.setdefault(node.targets[0].id, node.value)
+                self._locals.setdefault(name := node.targets[0].id, node.value)
+                if _is_none(self._locals[name]):  # a default that the body replaces
+                    self._locals[name] = _fallback(node.value)
 
     def template(self, node: ast.expr) -> str | None:
         """Return `None` for anything but a fixed path."""
@@ -123,6 +136,10 @@ class _Fixed:
             return self._text(self._locals[node.id], depth + 1)
         if isinstance(node, ast.Name) and symbols.find(node.id) is not MISSING:
             return f"{symbols.own('')}.{node.id}" if node.id in vars(symbols.module) else node.id
+        if (fallback := _fallback(node)) is not node:
+            return self._text(fallback, depth + 1)
+        if isinstance(node, ast.Subscript) and outline.last_name(node.value) == "environ":
+            return f"{self._text(node.value, depth + 1)}[{self._text(node.slice, depth + 1)}]"
         if isinstance(node, ast.Attribute):
             if isinstance(node.value, ast.Name) and node.value.id == self._receiver:
                 return f"{RECEIVER_NAME}.{node.attr}"
