@@ -137,7 +137,7 @@ class Actor:
         """Choose an objective by its predicted gain."""
         features = describe_objectives(campaign, objectives)
         places = [_place_of(campaign, objective) for objective in objectives]
-        if _is_hurried(campaign, objectives[0].function):
+        if _gains_easily(campaign, objectives[0].function):
             places = [UNREAD] * len(places)
         choice = 0
         if len(objectives) > 1:
@@ -187,7 +187,7 @@ class Actor:
         if index == len(logits) - 1:
             return None
         campaign = episode.campaign
-        steers = ranks or not _is_hurried(campaign, episode.objective.function)
+        steers = ranks or not _gains_easily(campaign, episode.objective.function)
         chooser = Chooser(episode, heads.choices, self._file(campaign).prior)
         episode.steer(chooser if steers else None, functools.partial(_gaussian, episode, decision))
         if ranks:
@@ -246,7 +246,7 @@ class Actor:
         memories = self._memories.setdefault(episode.campaign, {})
         remembers = episode.steps or self.weights.config.whole_search
         before = memories.get(function, _EMPTY_MEMORY) if remembers else _EMPTY_MEMORY
-        if _is_hurried(episode.campaign, function):
+        if _gains_easily(episode.campaign, function):
             seen.places = [UNREAD] * len(seen.places)
         readouts = self._read(episode.campaign, seen.places)
         pairs = np.zeros((*seen.mask.shape, network.PAIR_INPUTS), np.float32)
@@ -281,7 +281,7 @@ class Actor:
         return np.array([known[place] for place in places])
 
 
-def _is_hurried(campaign: Campaign, function: int) -> bool:
+def _gains_easily(campaign: Campaign, function: int) -> bool:
     stalled = campaign.usage.functions[function].work_since_gain
     return campaign.limits.by_clock and stalled <= _STALLED_US
 

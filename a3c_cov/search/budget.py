@@ -92,6 +92,8 @@ class SearchUsage:
         self.executions = 0
         #: Seconds of search since the last gain in any function.
         self.seconds_since_gain = 0.0
+        #: The functions that have not yet had a turn.
+        self.untried = set(self.functions)
         self._lock = threading.Lock()
 
     def left(self, function: int) -> float:
@@ -123,7 +125,7 @@ class SearchUsage:
             return False
         if step_seconds > _SLOW_STEP_S:
             return True
-        return used.work_since_gain > _TURN_US and any(not x.work for x in self.functions.values())
+        return used.work_since_gain > _TURN_US and bool(self.untried)
 
     def drawing_seconds(self, function: int) -> float:
         """Return how long a batch's values may take to draw. After a gain, most are never run."""
@@ -165,6 +167,7 @@ class SearchUsage:
             used.execs_since_gain += executed
             used.work_since_gain += with_decision
             used.work += with_decision
+            self.untried.discard(function)
             self.seconds_since_gain += seconds
             if executed:
                 weight, each = min(0.5, 0.1 + executed / 64), max(1.0, (work - 100) / executed)

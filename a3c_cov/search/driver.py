@@ -57,6 +57,15 @@ def steps(
         yield from _play(Episode(campaign, mutator, runner, objective), policy, deadline, seconds)
 
 
+def with_repairs(taken: Iterator[Step], repairs: RepairStage) -> Iterator[Step]:
+    """Yield the steps, and after each episode repair the tests that an exception cut short."""
+    for step in taken:
+        repairs.note(step.episode.objective.function, step.outcome.runs)
+        if step.outcome.ended:
+            repairs.follow(step.episode.objective.function)
+        yield step
+
+
 def _play(
     episode: Episode, policy: Policy, deadline: Callable[[], float], seconds: float = 0.0
 ) -> Iterator[Step]:
@@ -90,9 +99,8 @@ def search(
 ) -> float:
     """Take all the `steps` and hunt for bugs. Return the seconds that the policy took.
 
-    Tests that an exception cut short are repaired after their episode. Where work is measured by
-    the clock, fuzzing may follow an episode that has mutated a test, and sequences of calls get a
-    share of the time.
+    Where work is measured by the clock, fuzzing may follow an episode that has mutated a test, and
+    sequences of calls get a share of the time.
     """
     fuzzing = sequences = None
     if campaign.limits.by_clock and isinstance(runner, InProcessFuzzer):
@@ -117,12 +125,10 @@ def search(
                     stress.run(task)
 
     while True:
-        for step in steps(campaign, runner, policy, rng, deadline):
+        for step in with_repairs(steps(campaign, runner, policy, rng, deadline), repairs):
             seconds += step.seconds
             edited |= isinstance(step.action, Edit) and step.action.move is not Operator.RESTART
-            repairs.note(step.episode.objective.function, step.outcome.runs)
             if step.outcome.ended:
-                repairs.follow(step.episode.objective.function)
                 if fuzzing and edited:
                     fuzzing.follow(step.episode, deadline())
                     fuzzing.explore(deadline)

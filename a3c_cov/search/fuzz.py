@@ -67,8 +67,8 @@ class FuzzStage:
         campaign, own, literals = self._campaign, self._own, self._campaign.dictionary.shared
         seconds = self._charge(self._others)
         # A function's first episode gains most, and gives the fuzzer a test of it to start from.
-        is_early = any(not used.executions for used in campaign.usage.functions.values())
-        most = _EARLY_SHARE if is_early and self._others.seconds < _HALF_LIFE_S else _MAX_SHARE
+        is_early = campaign.usage.untried and self._others.seconds < _HALF_LIFE_S
+        most = _EARLY_SHARE if is_early else _MAX_SHARE
         own.credit += seconds * min(most, max(_MIN_SHARE, own.rate / self._others.rate))
         own.credit = min(own.credit, 4 * _MAX_REQUEST_S)
         while (seconds := min(own.credit, deadline() - time.monotonic())) >= _MIN_EXPLORING_S:

@@ -61,30 +61,30 @@ class FileDraft:
         self._expected: dict[int, str] = {}
         self._written = EmittedSuite()
 
-    def finish(self, deadline: float, is_hurried: bool = False) -> EmittedSuite:
+    def finish(self, deadline: float, is_brief: bool = False) -> EmittedSuite:
         """Observe the tests, and return a file of those that pass.
 
-        If it `is_hurried`, pytest is started only if its stand-in cannot run the file.
+        If it `is_brief`, pytest is started only if its stand-in cannot run the file.
         """
         has_pytest = "pytest" in self._target.info.tools
         with ThreadPoolExecutor(1) as pool:
             # The first child for pytest starts while the tests are observed.
-            ready = [pool.submit(self._verifier, is_hurried)]
+            ready = [pool.submit(self._verifier, is_brief)]
 
             def run() -> Mapping[int, FailedTest] | None:
-                nonlocal is_hurried
-                if is_hurried:
+                nonlocal is_brief
+                if is_brief:
                     verifier = ready.pop().result() if ready else self._verifier(True)
                     with suppress(InputError, ChildLostError):
                         failures = self._run(verifier, "pytest's stand-in")
                         if len(failures or ()) <= _MAX_STAND_IN_FAILURES * len(self._rows):
                             self._written.notes += [_NO_PYTEST] * (not failures and has_pytest)
                             return failures
-                    is_hurried = False
+                    is_brief = False
                 return self._run(ready.pop().result() if ready else self._verifier(False), "pytest")
 
             try:
-                self._observe(deadline, is_hurried)
+                self._observe(deadline, is_brief)
                 verify(self._rows, run, self._written.dropped)
             except (InputError, ChildLostError) as error:
                 reason = f"the module could not be imported again: {error}"
@@ -95,15 +95,15 @@ class FileDraft:
                     ready[0].result().close()
         return self._written
 
-    def _verifier(self, is_hurried: bool) -> Connection:
+    def _verifier(self, is_brief: bool) -> Connection:
         # Another hash seed takes another interpreter. The observers have tried two already.
-        child = self._target.host.connect({} if is_hurried else {"PYTHONHASHSEED": "2"})
-        child.call(batch_rpc.LOAD_SECONDS, final_run.prepare, self._target.info, not is_hurried)
+        child = self._target.host.connect({} if is_brief else {"PYTHONHASHSEED": "2"})
+        child.call(batch_rpc.LOAD_SECONDS, final_run.prepare, self._target.info, not is_brief)
         return child
 
-    def _observe(self, deadline: float, is_hurried: bool) -> None:
+    def _observe(self, deadline: float, is_brief: bool) -> None:
         tests = [case.test for case in self._cases]
-        request = observe.observe_briefly if is_hurried else observe.observe_repeated
+        request = observe.observe_briefly if is_brief else observe.observe_repeated
         seen = batch_rpc.observed_twice(self._target, request, tests, deadline)
         for index, (first, variants) in enumerate(seen):
             self._needs |= {x for _, run in variants for x in run.needs if x[0] != runs.REDIRECT}

@@ -58,10 +58,8 @@ class Writer:
             run = partial(project_run.failures, self.target.host, self._root, self._out, deadline)
         draft = FileDraft(self.target, cases, f"test_{stem}.py", run)
         # The user's own settings can be tried only with pytest.
-        is_hurried = not run and self._seconds(len(cases), True) > 1.1 * (
-            deadline - time.monotonic()
-        )
-        written = draft.finish(deadline, is_hurried) if cases else EmittedSuite()
+        is_brief = not run and self._seconds(len(cases), True) > 1.1 * (deadline - time.monotonic())
+        written = draft.finish(deadline, is_brief) if cases else EmittedSuite()
         written.support["root"] = self.target.info.location.root
         return written
 
