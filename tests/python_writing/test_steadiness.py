@@ -269,3 +269,14 @@ def test_a_hurried_file_asserts_nothing_that_one_day_of_a_month_breaks(desk_of):
     late = desk.write([desk.test(("due", day)) for day in range(1, 32)], deadline=0)
     assert len(late.names) == 31
     assert [each for each in late.expected.values() if "isinstance" not in each] == []
+
+
+def test_the_length_of_a_long_text_is_asserted_only_if_no_part_of_it_varies(desk_of):
+    desk = desk_of("""
+        import os
+        def banner(where: bool):
+            return "=" * 2000 + (os.getcwd() if where else "") + "=" * 2000
+    """)
+    written = desk.write([desk.test(("banner", False)), desk.test(("banner", True))])
+    assert "len(result) == 4000" in written.expected[0]
+    assert "len(" not in written.expected[1] and "[:60]" in written.expected[1]

@@ -18,6 +18,8 @@ from .texts import Texts
 
 #: Of a longer container, string or number, only the size and the ends are described.
 MAX_ITEMS, MAX_TEXT, MAX_BITS = 40, 1200, 1 << 15
+#: The characters in each end of such a string, and those that are searched for a part that varies.
+END, MAX_READ = 60, 100_000
 #: Bounds on one description: its facts, its nesting, and that of objects within objects.
 MAX_FACTS, MAX_DEPTH, MAX_OBJECTS = 400, 12, 3
 #: The start of a text is asserted alone if it has this many characters.
@@ -97,7 +99,7 @@ class Snapshotter:
             return (NUMBER, "int", value)
         if cls is str and (accessors := frameworks.accessors(value)):
             return self._parts(value, accessors)
-        if cls in (str, bytes) and len(value) <= MAX_TEXT:
+        if cls in (str, bytes):
             return self._text(value)
         if id(value) in self._open and cls in (list, dict):
             raise _CycleError
@@ -115,11 +117,13 @@ class Snapshotter:
 
     def _text(self, value: Any) -> Fact:
         kind = type(value).__name__
-        stable, cause = self._texts.stable_prefix(
-            value if kind == "str" else value.decode("latin-1")
-        )
+        read = value[:MAX_READ]
+        stable, cause = self._texts.stable_prefix(read if kind == "str" else read.decode("latin-1"))
+        if not cause and len(value) > MAX_TEXT:
+            return self._parts(value, ("len($0)", f"$0[:{END}]", f"$0[-{END}:]"))
         if not cause:
             return (TEXT, kind, value)
+        stable = stable if stable <= MAX_TEXT else END
         if stable < MIN_START:
             return observations.unassertable(kind, cause)
         start = (f"$0[:{stable}]", (TEXT, kind, value[:stable]))
@@ -129,8 +133,6 @@ class Snapshotter:
         kind = self.kind(cls)
         if cls is int:
             return self._parts(value, ("$0.bit_length()", "$0 % 1_000_000_007"))
-        if cls in (str, bytes):
-            return self._parts(value, ("len($0)", "$0[:60]", "$0[-60:]"))
         if cls in (list, tuple, set, frozenset, dict):
             return self._container(value, kind)
         if str(cls.__module__).startswith(_OURS):  # a hook, or a stand-in for a standard stream
