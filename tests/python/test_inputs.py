@@ -113,6 +113,19 @@ def test_a_dict_whose_keys_are_named_is_built_however_it_is_nested(load_source):
     assert "value:(layout:text)" in found
 
 
+def test_keywords_that_a_base_class_of_a_library_requires_are_given(load_source):
+    loaded = load_source(
+        "import argparse\n"
+        "class Flag(argparse.Action):\n"
+        "    def __init__(self, loud, **options):\n"
+        "        super().__init__(nargs=0, **options)\n"
+        "        self.level = 2 if loud else 1\n"
+    )
+    names = [field.name for field in loaded.function("Flag.__init__").signature.fields]
+    assert names == ["loud", "option_strings", "dest"]
+    assert loaded.missed(200) == []
+
+
 def test_keywords_that_many_methods_pass_to_one_another_are_listed_once(load_source):
     calls = "".join(f"        self.step{n}(**options)\n" for n in range(25))
     methods = "".join(f"    def step{n}(self, only{n}=0, **options):\n{calls}" for n in range(25))

@@ -24,6 +24,7 @@ LOOKUPS = ("get", "getlist", "pop", "setdefault")
 _COPIES = ("list", "tuple", "set", "frozenset", "sorted", "reversed", "iter", "deque", "islice")
 #: Functions that give one value of the type of the items.
 _PICKS = ("min", "max", "sum", "choice")
+_SPREAD = (Kind.VAR_POSITIONAL, Kind.VAR_KEYWORD)
 _BUILT_IN = {name for kind in (str, list, dict, set) for name in dir(kind)}
 
 
@@ -83,6 +84,16 @@ class CallAnalysis:
         """Return the result of a method that is called on its own instance."""
         scope = self._project.written(method)
         return self._link(scope, arguments, keywords) if scope else Use()
+
+    def inherited(self, base: type, name: str, arguments: list[Use], keywords: Keywords) -> Use:
+        """Return the result of a base class's method that is called through `super`."""
+        if name == "__init__" and "**" in keywords and not self._project.holds(base):
+            # What a library's class requires must come from the caller. The rest is its own affair.
+            given = scope.given if (scope := self._project.called(base)) else []
+            if required := [x for x in given if not (x.optional or x.kind in _SPREAD)]:
+                forward = FunctionScope(required), len(arguments), list(keywords)
+                keywords["**"].forwards.append(forward)
+        return self.known_method(vars(base).get(name), arguments, keywords)
 
     def overrides(self, name: str, arguments: list[Use], keywords: Keywords) -> None:
         """Pass arguments to the target's methods of one name."""

@@ -235,8 +235,8 @@ class ExpressionReader:
             return self._calls.call(callee, arguments, keywords)
         name = self._stored_name(node.func.attr)
         if self._owner and outline.last_name(node.func.value) == "super":
-            found = (vars(base)[name] for base in self._owner.__mro__[1:] if name in vars(base))
-            return self._calls.known_method(next(found, None), arguments, keywords)
+            base = next((x for x in self._owner.__mro__[1:] if name in vars(x)), object)
+            return self._calls.inherited(base, name, arguments, keywords)
         holder = self.value(node.func.value)
         callee = self._attribute(holder, name)
         in_dict = holder is self._receiver and member(self._owner, name) is member(dict, name)
