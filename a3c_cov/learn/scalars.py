@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from a3c_cov.errors import ToolError
 from a3c_cov.learn.schedule import Task
+from a3c_cov.search.budget import SearchLimits
 from a3c_cov.search.campaign import Campaign
 
 #: The event files of a run, below its log folder.
@@ -36,10 +37,36 @@ def function_labels(tasks: Sequence[Task]) -> Labels:
     return labels
 
 
+class PracticeScores:
+    """Each function's coverage in its first practice run on a budget, and in its latest.
+
+    Functions differ far more than policies do, so each is compared with itself. Threads may share
+    the scores.
+    """
+
+    def __init__(self) -> None:
+        self._first: dict[tuple[str, SearchLimits], float] = {}
+        self._gains: dict[tuple[str, SearchLimits], float] = {}
+
+    def add(self, label: str, budget: SearchLimits, coverage: float) -> None:
+        """Record a run of one function."""
+        self._gains[label, budget] = coverage - self._first.setdefault((label, budget), coverage)
+
+    def __len__(self) -> int:
+        return len(self._gains)
+
+    def improvement(self) -> float:
+        """Return the mean gain of the latest runs over the first."""
+        return fmean(list(self._gains.values()))
+
+
 class ScalarWriter:
     """Gathers samples, and hands them to `write` with the step when it is flushed."""
 
-    def __init__(self, labels: Labels, write: Callable[[int, Samples], None]) -> None:
+    def __init__(
+        self, labels: Labels, write: Callable[[int, Samples], None], scores: PracticeScores
+    ) -> None:
+        self._scores = scores
         self._labels = labels
         self._write = write
         self._samples: dict[str, list[float]] = defaultdict(list)
@@ -50,11 +77,18 @@ class ScalarWriter:
 
     def add_coverage(self, task: Task, campaign: Campaign) -> None:
         """Record what each function reached in `campaign`, and the most that it has in any."""
+        is_practice = campaign is not task.campaign
         for function in campaign.functions:
             label, reached = self._labels[task.name, function], campaign.archive.coverage(function)
-            self.add("Perf/Coverage", reached)
-            self.add(f"Avg Functions/{label}", reached)
             self.add(f"Max Functions/{label}", task.campaign.archive.coverage(function))
+            if is_practice:
+                self._scores.add(label, campaign.limits, reached)
+            # A long search at the end of a curve of short ones would look like a leap.
+            if is_practice or not self._scores:
+                self.add("Perf/Coverage", reached)
+                self.add(f"Avg Functions/{label}", reached)
+        if is_practice:
+            self.add("Perf/Improvement", self._scores.improvement())
 
     def flush(self, step: int) -> None:
         """Write the samples since the last flush."""

@@ -7,7 +7,7 @@ test that it finds is copied to the file's own campaign.
 
 import contextlib
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple
@@ -17,12 +17,15 @@ from a3c_cov.learn.runners import MAX_RUNNERS, Runners
 from a3c_cov.model.backend import Runner, Subject
 from a3c_cov.search.budget import SearchLimits
 from a3c_cov.search.campaign import Campaign
-from a3c_cov.search.driver import Policy, Step, steps
+from a3c_cov.search.driver import Policy, Step, steps, with_repairs
 from a3c_cov.search.repair import RepairStage
 
-#: Practice budgets, and how often each is drawn. Large ones have the least reward per step.
+#: The budget at which policies differ most.
+SHORT_RUN = SearchLimits(25)
+#: Practice budgets, and how often each is drawn. Large ones have the least reward per step. The
+#: files' own campaigns are long searches, so beside them all practice is short.
 _BUDGETS = {
-    SearchLimits(25): 14,
+    SHORT_RUN: 14,
     SearchLimits(100): 6,
     SearchLimits(400): 6,
     SearchLimits(until_stalled=True, by_clock=True): 10,
@@ -30,8 +33,8 @@ _BUDGETS = {
 #: The most functions in one practice run, and the most executions over all of them.
 _PRACTICE_FUNCTIONS, _PRACTICE_EXECUTIONS = 10, 1200
 #: A lane is an endless series of practice runs. Lanes alternate by episode, so that one rollout
-#: holds several files.
-_LANES = 8
+#: holds several files. Slices of the files' own campaigns do that too, so fewer lanes go with them.
+_LANES, _LANES_BESIDE_OWN = 8, 2
 #: A lane's quota on one file, in steps or in seconds. It also ends a long run.
 _QUOTA_STEPS, _QUOTA_SECONDS = 1200, 8.0
 #: A step that takes longer has most likely hung, and so would many more in the same function.
@@ -39,6 +42,8 @@ _SLOW_SECONDS = 0.5
 _SLICE_SECONDS = 0.5
 #: The share of time for the files' own campaigns, while they progress and once they have stalled.
 _SHARE, _STALLED_SHARE, _STALLED_SECONDS = 0.7, 0.25, 3.0
+
+_Budgets = Mapping[SearchLimits, int]
 
 
 @dataclass(eq=False)
@@ -53,6 +58,8 @@ class Task:
     slow: set[int] = field(default_factory=set)
     #: Why the whole file is left out of practice.
     error: str = ""
+    #: How often a lane has taken it.
+    turns: int = 0
 
 
 class TaskStep(NamedTuple):
@@ -84,6 +91,10 @@ def practice_steps(task: Task, taken: Iterator[Step]) -> Iterator[TaskStep]:
         for entry, novelty in step.outcome.runs:
             if novelty.goals or novelty.vectors:
                 task.campaign.record(entry)
+        if step.outcome.ended:  # repairs, which are no steps, may have covered more
+            for goal, entry in step.episode.campaign.archive.covered.items():
+                if goal not in task.campaign.archive.covered:
+                    task.campaign.record(entry)
         yield TaskStep(task, step)
 
 
@@ -115,7 +126,8 @@ class Schedule:
         A trainer that plans its own practice runs gives its own lanes.
         """
         runners, spare = Runners(), Runners(self.children)
-        lanes = dict.fromkeys(given or [self._lane(spare) for _ in range(_LANES)], 0.0)
+        count, budgets = (_LANES_BESIDE_OWN, {SHORT_RUN: 1}) if own else (_LANES, _BUDGETS)
+        lanes = dict.fromkeys(given or [self._lane(spare, budgets) for _ in range(count)], 0.0)
         credit = 0.0  # positive while the own campaigns are behind their share of the time
         try:
             while self._has_time():
@@ -147,10 +159,11 @@ class Schedule:
         task = min(
             open_tasks, key=lambda t: t.campaign.usage.seconds_since_gain + self.rng.random() / 4
         )
-        return (
-            task,
-            _SHARE if task.campaign.usage.seconds_since_gain < _STALLED_SECONDS else _STALLED_SHARE,
+        is_gaining = any(
+            each.campaign.goals_gained(_STALLED_SECONDS) or each.campaign.usage.untried
+            for each in open_tasks
         )
+        return task, _SHARE if is_gaining else _STALLED_SHARE
 
     def _slice(self, task: Task, runners: Runners) -> Iterator[TaskStep]:
         runner = runners.of(task.subject)
@@ -163,36 +176,33 @@ class Schedule:
         for step in steps(campaign, runner, self.policy, self.rng, deadline):
             yield TaskStep(task, step)
 
-    def _lane(self, runners: Runners) -> Generator[TaskStep, None, None]:
+    def _lane(self, runners: Runners, budgets: _Budgets) -> Generator[TaskStep, None, None]:
         # Starting a child costs hundreds of steps. If every file keeps one, moving on is free.
         enough = 1.0 if len(self.tasks) > self.children else 0.01
         while self._has_time():
-            task = self.rng.choice([each for each in self.tasks if not each.error] or self.tasks)
+            task = min(self.tasks, key=lambda x: (bool(x.error), x.turns, self.rng.random()))
+            task.turns += 1
             try:
                 with runners.lent(task.subject) as runner:
                     used = 0.0
                     while used < enough and self._has_time():
-                        used += yield from self._practise(task, runner)
+                        used += yield from self._practise(task, runner, budgets)
             except A3cError as error:
                 task.error = str(error)
                 if all(each.error for each in self.tasks):
                     raise
 
-    def _with_repairs(self, campaign: Campaign, runner: Runner) -> Iterator[Step]:
-        """In an application, repairs lead to most of the tests that a policy starts from."""
-        repairs = RepairStage(campaign, campaign.mutator(self.rng), runner, self.deadline)
-        for step in steps(campaign, runner, self.policy, self.rng, self.deadline):
-            repairs.note(step.episode.objective.function, step.outcome.runs)
-            if step.outcome.ended:
-                repairs.follow(step.episode.objective.function)
-            yield step
-
-    def _practise(self, task: Task, runner: Runner) -> Generator[TaskStep, None, float]:
+    def _practise(
+        self, task: Task, runner: Runner, budgets: _Budgets
+    ) -> Generator[TaskStep, None, float]:
         """Make one practice run, and return the share of a lane's quota that it used."""
-        (budget,) = self.rng.choices(list(_BUDGETS), list(_BUDGETS.values()))
+        (budget,) = self.rng.choices(list(budgets), list(budgets.values()))
         campaign, used = practice_campaign(task, budget, self.rng), 0.03
         runner.forget()
-        for task_step in practice_steps(task, self._with_repairs(campaign, runner)):
+        # In an application, repairs lead to most of the tests that a policy starts from.
+        repairs = RepairStage(campaign, campaign.mutator(self.rng), runner, self.deadline)
+        taken = steps(campaign, runner, self.policy, self.rng, self.deadline)
+        for task_step in practice_steps(task, with_repairs(taken, repairs)):
             outcome = task_step.step.outcome
             seconds = outcome.seconds + task_step.step.seconds  # the policy may run candidates
             yield task_step

@@ -13,7 +13,7 @@ from random import Random
 from a3c_cov.learn.checkpoint import Checkpoint, Counters, SavedArchive
 from a3c_cov.learn.metrics import MetricsLogger, SharedCounters, StepListener
 from a3c_cov.learn.runners import MAX_RUNNERS
-from a3c_cov.learn.scalars import EventFile, ScalarWriter, function_labels
+from a3c_cov.learn.scalars import EventFile, PracticeScores, ScalarWriter, function_labels
 from a3c_cov.learn.schedule import Schedule, Task, TaskStep
 from a3c_cov.learn.settings import Hyperparameters
 
@@ -60,6 +60,7 @@ class Trainer(ABC):
         self._start = start
         self._totals = SharedCounters(start.counters)
         self._labels = function_labels(self.tasks)
+        self._scores = PracticeScores()
         self._stopped = False
 
     @property
@@ -117,7 +118,7 @@ class Trainer(ABC):
 
     def _work(self, worker: int, deadline: Callable[[], float]) -> None:
         with contextlib.closing(EventFile(self.plan.logdir, worker)) as events:
-            scalars = ScalarWriter(self._labels, events.write)
+            scalars = ScalarWriter(self._labels, events.write, self._scores)
             logger = MetricsLogger(scalars, self._totals, self.listener_for(worker))
             try:
                 self._learn(worker, logger, deadline)

@@ -10,15 +10,21 @@ from a3c_cov.learn.checkpoint import Checkpoint
 from a3c_cov.learn.metrics import LoggedPolicy, MetricsLogger
 from a3c_cov.learn.runners import Runners
 from a3c_cov.learn.scalars import ScalarWriter
-from a3c_cov.learn.schedule import Schedule, Task, TaskStep, practice_campaign, practice_steps
+from a3c_cov.learn.schedule import (
+    SHORT_RUN,
+    Schedule,
+    Task,
+    TaskStep,
+    practice_campaign,
+    practice_steps,
+)
 from a3c_cov.learn.trainer import Trainer, TrainingPlan
 from a3c_cov.policy.actor import Actor
 from a3c_cov.research.population import EvolutionConfig, GenerationResult, Population, Trial
-from a3c_cov.search.budget import SearchLimits
 from a3c_cov.search.driver import steps
 
-#: A trial is a practice run on this budget. Where there is no practice, it is this many episodes.
-_TRIAL_BUDGET, _TRIAL_EPISODES = SearchLimits(25), 2
+#: A trial is a short practice run. Where there is no practice, it is this many episodes.
+_TRIAL_EPISODES = 2
 #: A trial ends after this long in the child, and later ones leave out its slowest function.
 _TRIAL_SECONDS = 2.0
 _WAIT_SECONDS = 0.05
@@ -74,7 +80,7 @@ class Evolution(Trainer):
                 self._use_weights(policy.actor, trial)
                 rng = Random(trial.seed)
                 task = rng.choice(self.tasks)
-                campaign = practice_campaign(task, _TRIAL_BUDGET, rng)
+                campaign = practice_campaign(task, SHORT_RUN, rng)
                 runner = runners.of(task.subject)
                 runner.forget()
                 reward, seconds = 0.0, dict.fromkeys(campaign.functions, 0.0)

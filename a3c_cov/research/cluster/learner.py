@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from a3c_cov.errors import InputError
 from a3c_cov.learn.checkpoint import Counters, SavedArchive
 from a3c_cov.learn.metrics import LoggedPolicy, MetricsLogger, SharedCounters
-from a3c_cov.learn.scalars import Labels, Samples, ScalarWriter
+from a3c_cov.learn.scalars import Labels, PracticeScores, Samples, ScalarWriter
 from a3c_cov.learn.schedule import Schedule, Task
 from a3c_cov.learn.trainer import TrainingPlan
 from a3c_cov.policy.features import Floats
@@ -96,7 +96,7 @@ class _LoadedWorker:
         self._sent = {task: _state(task) for task in tasks}
         self._totals = SharedCounters(Counters())
         scalars = ScalarWriter(
-            config.labels, lambda _, samples: self._result.samples.append(samples)
+            config.labels, lambda _, samples: self._result.samples.append(samples), PracticeScores()
         )
         recorder = RunRecorder(
             config.worker, lambda b: self._result.batches.extend(b), config.recording
