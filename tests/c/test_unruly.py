@@ -38,6 +38,8 @@ DEEDS = {
     "uses_freed": ("char *p = malloc(4); free(p); return *p;", Status.UNDEFINED, "use-after-free"),
     "divides": ("return 5 / (x - 1);", Status.UNDEFINED, "division by zero"),
     "overflows": ("return 2147483647 + x;", Status.UNDEFINED, "signed integer overflow"),
+    "complains": ('perror("open");', Status.RETURNED, ""),
+    "logs": ('openlog("a", LOG_NDELAY, 0); syslog(LOG_ERR, "%d", x);', Status.RETURNED, ""),
     "writes_nearby": ('fclose(fopen("log.txt", "wx"));', Status.RETURNED, ""),
 }
 HEAD = """\
@@ -46,6 +48,7 @@ HEAD = """\
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <syslog.h>
 #include <unistd.h>
 static int deeper(int x) { volatile char pad[4000]; pad[0] = 1; return deeper(x) + pad[0]; }
 """

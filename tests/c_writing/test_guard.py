@@ -53,6 +53,7 @@ HARMLESS = {
     "ok_clock": "a3c_set_clock(86400 + 3600); time_t now = time(NULL);"
     "CHECK_INT(localtime(&now)->tm_hour, 1); a3c_set_clock(5); CHECK_INT(time(NULL), now + 1);",
     "ok_descriptors": 'CHECK_INT(write(3, "x", 1), -1);',
+    "ok_log": 'openlog("a", LOG_NDELAY, 0); syslog(LOG_ERR, "%d", 1); closelog();',
     "ok_user": "a3c_set_user_id(77); CHECK_INT(geteuid(), 77);",
 }
 MACHINE = (
@@ -62,7 +63,8 @@ MACHINE = (
     'gethostname(name, 64); CHECK_STRING(name, "host.invalid");'
     'CHECK_INT(mkdir(strcat(getcwd(name, 64), "/d"), 0700), 0); CHECK_INT(rmdir("d"), 0);'
 )
-HEADERS = "fcntl pthread signal stdio stdlib string sys/socket sys/stat sys/syscall time unistd"
+HEADERS = """fcntl pthread signal stdio stdlib string sys/socket sys/stat sys/syscall syslog time
+    unistd"""
 BUILDS = {
     "seccomp": ["cc"],
     "posix": ["cc", "-DA3C_NO_SECCOMP", "--coverage"],

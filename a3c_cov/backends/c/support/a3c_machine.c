@@ -1,8 +1,11 @@
 /* The machine as the code under test sees it, which is the same wherever the tests run.
    a3c_test.c includes this file. */
+#include <errno.h>
 #include <fcntl.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/time.h>
 #include <time.h>
@@ -78,6 +81,28 @@ CLOCK_FUNCTION(int, gettimeofday, (struct timeval *result, void *zone))
         result->tv_sec = __wrap_time(NULL), result->tv_usec = 0;
     return 0;
 }
+
+/* The C library's own opens the stream anew, and leaves `errno` as the kind of stream has it. */
+__attribute__((weak)) void perror(const char *prefix)
+{
+    int error = errno;
+    prefix = prefix ? prefix : "";
+    fprintf(stderr, "%s%s%s\n", prefix, *prefix ? ": " : "", strerror(error));
+    errno = error;
+}
+
+/* The machine has no system log, which would take a socket. Messages to it are dropped. */
+
+#define LOG_FUNCTION(name, parameters, uses) \
+    void name parameters; \
+    __attribute__((weak)) void name parameters { uses; }
+
+LOG_FUNCTION(openlog, (const char *a, int b, int c), ((void)a, (void)b, (void)c))
+LOG_FUNCTION(syslog, (int a, const char *b, ...), ((void)a, (void)b))
+LOG_FUNCTION(vsyslog, (int a, const char *b, va_list c), ((void)a, (void)b, (void)c))
+LOG_FUNCTION(__syslog_chk, (int a, int b, const char *c, ...), ((void)a, (void)b, (void)c))
+LOG_FUNCTION(__vsyslog_chk, (int a, int b, const char *c, va_list d),
+             ((void)a, (void)b, (void)c, (void)d))
 
 /* Make a file and the folders above it, and tell whether that worked. */
 static int make_file(const char *path, const void *contents, size_t size)
