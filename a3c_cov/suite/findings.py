@@ -34,7 +34,9 @@ def confidence(module: Module, entry: Entry) -> float:
     trace = entry.trace
     if not trace.cause or any(_has_guards(module, function) for function, _ in entry.test):
         return 0.0
-    return _CONFIDENCE.get(trace.kind, 0.0) * trace.confidence
+    value = _CONFIDENCE.get(trace.kind, 0.0) * trace.confidence
+    starts = sum(module.functions[function].name == "main" for function, _ in entry.test)
+    return min(value, _WORTH_SHRINKING) if starts > 1 else value  # a program starts only once
 
 
 def by_cause(

@@ -213,3 +213,46 @@ def test_an_overflow_counts_more_if_it_takes_no_large_number(load):
         return confidence(bench.module, Entry.of(bench.module, test, bench.runner.trace([test])[0]))
 
     assert rated(50_000, 50_000) > rated(2, 2_000_000_000) >= MIN_CONFIDENCE
+
+
+def test_getopt_forgets_the_options_of_an_earlier_test(load):
+    bench = load("""
+        #include <unistd.h>
+        int first_option(int both)
+        {
+            static char name[] = "tool", two[] = "-abbbbbbb", one[] = "-c";
+            char *words[] = {name, both ? two : one, 0};
+            if (getopt(2, words, "abc") == 'c') return 1;
+            return 0;
+        }
+    """)
+    tests = [(bench.call("first_option", both),) for both in (0, 1, 0, 1, 1, 0)]
+    returns_1 = [
+        bench.goal("getopt(2, words, \"abc\") == 'c'") in x.covered
+        for x in bench.runner.trace(tests)
+    ]
+    assert returns_1 == [True, False, True, False, False, True]
+
+
+def test_an_unterminated_text_is_a_finding_unless_a_stub_was_to_write_it(load):
+    bench = load("""
+        #include <stdio.h>
+        #include <stdlib.h>
+        void make_word(char *word, int flags);
+        void made(void) {
+            void (*make)(char *, int) = make_word;
+            char *word = malloc(4);
+            make(word, 0), printf("%s!", word), free(word);
+        }
+        void unset(void) { char *word = malloc(4); printf("%s!", word), free(word); }
+    """)
+    made, unset = (bench.run(name, (0, ())) for name in ("made", "unset"))
+    assert (made.kind, made.cause) == ("undefined", "")
+    assert unset.kind == "undefined" and unset.cause
+
+
+def test_a_fault_that_takes_a_second_start_of_the_program_is_no_finding(load):
+    bench = load("int main(void) { static int left = 2; return 6 / --left; }")
+    test = (bench.call("main"),) * 2
+    entry = Entry.of(bench.module, test, *bench.runner.trace([test]))
+    assert entry.trace.confidence == 1 and confidence(bench.module, entry) < MIN_CONFIDENCE

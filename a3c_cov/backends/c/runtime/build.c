@@ -428,7 +428,8 @@ static void run_test(const u8 *values, u32 most_calls, u64 step_limit, int tick_
     cursor = values, test.holder = NULL;
     test.object_count = test.use_count = 0;
     run.status = RETURNED, run.calls = run.steps = run.blocks = run.ticks = run.pc = 0, run.last_site = -1;
-    run.synthetic = run.bypasses_constructor = run.excused = false, run.step_limit = step_limit, run.tick_limit = tick_limit;
+    run.synthetic = run.bypasses_constructor = run.excused = false;
+    run.step_limit = run.given_steps = step_limit, run.tick_limit = tick_limit;
     run.circumstances = run.noted = run.stub_called_at = usage.provided = 0;
     if (!_setjmp(way_out))
         make_calls(most_calls);

@@ -158,6 +158,17 @@ static const char *name_of_error(const u8 *address)
     return shadow == 0xf8 ? "stack-use-after-scope" : "stack-buffer-overflow";
 }
 
+/* Tell whether a block is no string only because a stub left it as it was. */
+static bool lacks_text_from_stub(const struct block *block)
+{
+    if (!block->lent || block->filled || block->freed)
+        return false;
+    for (u64 i = 0; i < block->size; i++)
+        if (!block->start[i])
+            return false;
+    return true;
+}
+
 static void note_access(const u8 *address, size_t size, bool write, uintptr_t pc)
 {
     const struct block *block = block_at(address);
@@ -168,6 +179,7 @@ static void note_access(const u8 *address, size_t size, bool write, uintptr_t pc
         return;
     }
     run.synthetic |= block->origin == GUESSED && !block->freed;
+    run.synthetic |= !write && lacks_text_from_stub(block);
     if (block->freed)
         note_stale_use(block);
     const char *name = block->freed ? "heap-use-after-free"

@@ -7,7 +7,7 @@ static struct {
     struct birth births[MAX_STREAMS]; /* zero for those that the test opened */
     u32 marks[MAX_STREAMS];
     u32 stream_count;
-    bool used_random;
+    bool used_random, used_getopt;
 } library;
 
 #define WRAP_EXIT(name) \
@@ -44,6 +44,17 @@ int __wrap_atexit(void (*function)(void))
     }
 RANDOM(int, rand, void, ) RANDOM(long, random, void, )
 RANDOM(void, srand, unsigned seed, seed) RANDOM(void, srandom, unsigned seed, seed)
+
+/* An earlier test may have ended amid its options. Only an `optind` of 0 makes getopt forget them. */
+#define GETOPT(name) \
+    WEAK int __real_##name(int, void *, void *, void *, void *); \
+    int __wrap_##name(int count, void *words, void *letters, void *options, void *index) \
+    { \
+        optind = !library.used_getopt && optind == 1 ? 0 : optind; \
+        library.used_getopt = true; \
+        return __real_##name(count, words, letters, options, index); \
+    }
+GETOPT(getopt) GETOPT(__posix_getopt) GETOPT(getopt_long) GETOPT(getopt_long_only)
 
 IN_WRAPPER FILE *tracked(FILE *stream)
 {
@@ -99,5 +110,5 @@ static void reset_library(void)
         __real_srandom(1);
     a3c_fail_call(NULL, 0);
     optind = 1;
-    library.used_random = false;
+    library.used_random = library.used_getopt = false;
 }

@@ -35,6 +35,7 @@ struct block {
     u32 freed; /* the number of the call that did so, from 1 */
     bool resized;
     bool finished; /* it is an input that a call has emptied and released */
+    bool lent, filled; /* a stub could have written to it, and one has */
     u32 mark;
     struct birth birth;
 };

@@ -206,7 +206,7 @@ static void check_addresses(bool clean, u32 layouts)
    afterwards is that of a usual run. The work that it took is left in `checked.spent`. */
 static bool confirm_run(const u8 *values, u32 calls, u32 layouts)
 {
-    checked = (__typeof__(checked)){values, calls, run.tick_limit, run.step_limit, run.steps};
+    checked = (__typeof__(checked)){values, calls, run.tick_limit, run.given_steps, run.steps};
     if (run.tainted || is_generator_fault() || (run.status == UNDEFINED && !strcmp(run.kind, "unset")))
         return true;
     enum status status = run.status;

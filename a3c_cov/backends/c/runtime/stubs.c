@@ -20,12 +20,17 @@ void __a3c_store(void *to, const void *block, long long most_bytes)
     size_t size = MIN(block_at(block)->size, (u64)most_bytes);
     check_range(to, size, true, CALLER);
     plain_copy(to, block, size);
+    struct block *written = block_at(to);
+    if (written)
+        written->filled = true;
 }
 
 /* A stub was given a pointer that the real function could have written through. */
 void __a3c_lend(const volatile void *pointer)
 {
-    const struct block *block = block_at((const void *)pointer);
+    struct block *block = block_at((const void *)pointer);
+    if (block)
+        block->lent = block->origin == ALLOCATED;
     trail.lent |= block ? block->origin == ALLOCATED : pointer && !in_program((uintptr_t)pointer);
 }
 
