@@ -2,8 +2,12 @@
 
 import functools
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
+from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
+
+from a3c_cov.learn.scalars import EVENT_FILES
 from benchmarks import markdown, product
 from benchmarks.command import Measurement, measure_missing, measuring_parser, plain_errors
 from benchmarks.corpus import BenchmarkFile
@@ -27,8 +31,24 @@ def scores(tests: Path) -> dict[str, Score]:
     return {source.path.name: score for source, score in zip(python + c, found, strict=True)}
 
 
-def _take(command: str, scratch: Path) -> dict[str, Any]:
-    outcome = product.checked(product.run(command, BenchmarkFile(FOLDER), ["--seed=1"], scratch))
+def practice_coverage(logs: Path) -> list[float]:
+    """Return the mean of `Perf/Coverage`, in percent, in the first and the last third of a run."""
+    points = sorted(
+        (event.step, value.simple_value)
+        for path in logs.glob(EVENT_FILES)
+        for event in LegacyEventFileLoader(str(path)).Load()
+        for value in event.summary.value
+        if value.tag == "Perf/Coverage"
+    )
+    third = len(points) // 3
+    ends = (points[:third], points[-third:]) if third else ()
+    return [round(100 * fmean(value for _, value in end), 1) for end in ends]
+
+
+def _take(words: str, scratch: Path) -> dict[str, Any]:
+    command, *options = words.split()
+    source = BenchmarkFile(FOLDER)
+    outcome = product.checked(product.run(command, source, [*options, "--seed=1"], scratch))
     found = scores(scratch / "tests")
     functions = [f for f in outcome.summary["functions"] if f["language"] == "c"]
     # Only compound decisions, as Clang counts. The branches speak for the others.
@@ -38,6 +58,7 @@ def _take(command: str, scratch: Path) -> dict[str, Any]:
         "branches": [sum(s.covered for s in found.values()), sum(s.total for s in found.values())],
         "c_mcdc": [sum(pair["reason"] is None for pair in pairs), len(pairs)],
         "passed": all(score.passed for score in found.values()),
+        "practice": practice_coverage(scratch / "logs"),
         "missed": [f"{name}:{line}" for name, score in found.items() for line in score.missed],
     }
 
@@ -51,11 +72,12 @@ def report(results: Results) -> str:
             *("{} of {}".format(*entry[key]) for key in ("branches", "c_mcdc")),
             "pass" if entry["passed"] else "**fail**",
             ", ".join(entry["missed"]) or "none",
+            " to ".join(map(str, entry.get("practice", ()))) or None,
         ]
         for command, entry in results.sections.get("targets", {}).items()
     ]
     head = ["Command", "Seconds", "Branches", "MC/DC pairs in C", "Tests", "Branches missed"]
-    return markdown.table(head, rows)
+    return markdown.table([*head, "Practice, %"], rows)
 
 
 def main() -> None:
@@ -63,7 +85,7 @@ def main() -> None:
     options = measuring_parser(__doc__, jobs=False).parse_args()
     measurements = [
         Measurement(command, product.version(), functools.partial(_take, command))
-        for command in ("train", "generate")
+        for command in ("train", "train --from-scratch", "generate")
     ]
     print(report(measure_missing("targets", measurements, options)))
 
