@@ -86,6 +86,7 @@ def _trainer(
         options.workers or 1,
         options.seed,
         practice=options.executions is None,
+        short=training.from_scratch,
         settings=training.a3c,
     )
     if training.trainer == "evolution":

@@ -52,8 +52,8 @@ class A3c(GradientTrainer):
         rng = self.plan.rng(worker, self._start.counters.steps)
         learner = Worker(self.network, self._gradients, self.plan.worker_settings, rng)
         policy = LoggedPolicy(learner.actor, logger)
-        practised = logger.scalars.add_coverage
-        schedule = Schedule(self.tasks, policy, rng, deadline, practised, self.plan.children)
+        practised, plan = logger.scalars.add_coverage, self.plan
+        schedule = Schedule(self.tasks, policy, rng, deadline, practised, plan.children, plan.short)
         with contextlib.closing(self.plan.turns(schedule, worker)) as turns:
             for task_step in turns:
                 logger.add_losses(learner.learn(task_step.step))

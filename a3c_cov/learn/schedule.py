@@ -22,8 +22,7 @@ from a3c_cov.search.repair import RepairStage
 
 #: The budget at which policies differ most.
 SHORT_RUN = SearchLimits(25)
-#: Practice budgets, and how often each is drawn. Large ones have the least reward per step. The
-#: files' own campaigns are long searches, so beside them all practice is short.
+#: Practice budgets, and how often each is drawn. Large ones have the least reward per step.
 _BUDGETS = {
     SHORT_RUN: 14,
     SearchLimits(100): 6,
@@ -33,8 +32,8 @@ _BUDGETS = {
 #: The most functions in one practice run, and the most executions over all of them.
 _PRACTICE_FUNCTIONS, _PRACTICE_EXECUTIONS = 10, 1200
 #: A lane is an endless series of practice runs. Lanes alternate by episode, so that one rollout
-#: holds several files. Slices of the files' own campaigns do that too, so fewer lanes go with them.
-_LANES, _LANES_BESIDE_OWN = 8, 2
+#: holds several files. With few lanes, runs end sooner.
+_LANES, _SHORT_LANES = 8, 2
 #: A lane's quota on one file, in steps or in seconds. It also ends a long run.
 _QUOTA_STEPS, _QUOTA_SECONDS = 1200, 8.0
 #: A step that takes longer has most likely hung, and so would many more in the same function.
@@ -110,6 +109,8 @@ class Schedule:
     on_practice_end: Callable[[Task, Campaign], None]
     #: How many idle children are kept for practice.
     children: int = MAX_RUNNERS
+    #: All practice runs are short.
+    short: bool = False
 
     def search_files(self, first: int) -> Generator[TaskStep, None, None]:
         """Work through each file's own campaign, from task `first` on, without time slices."""
@@ -126,7 +127,7 @@ class Schedule:
         A trainer that plans its own practice runs gives its own lanes.
         """
         runners, spare = Runners(), Runners(self.children)
-        count, budgets = (_LANES_BESIDE_OWN, {SHORT_RUN: 1}) if own else (_LANES, _BUDGETS)
+        count, budgets = (_SHORT_LANES, {SHORT_RUN: 1}) if self.short else (_LANES, _BUDGETS)
         lanes = dict.fromkeys(given or [self._lane(spare, budgets) for _ in range(count)], 0.0)
         credit = 0.0  # positive while the own campaigns are behind their share of the time
         try:
@@ -159,10 +160,7 @@ class Schedule:
         task = min(
             open_tasks, key=lambda t: t.campaign.usage.seconds_since_gain + self.rng.random() / 4
         )
-        is_gaining = any(
-            each.campaign.goals_gained(_STALLED_SECONDS) or each.campaign.usage.untried
-            for each in open_tasks
-        )
+        is_gaining = task.campaign.usage.seconds_since_gain < _STALLED_SECONDS
         return task, _SHARE if is_gaining else _STALLED_SHARE
 
     def _slice(self, task: Task, runners: Runners) -> Iterator[TaskStep]:

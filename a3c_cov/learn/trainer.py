@@ -30,6 +30,9 @@ class TrainingPlan:
     #: Search the files' own campaigns; and make practice runs, until the deadline.
     own: bool = True
     practice: bool = True
+    #: Practise only in short runs, whose curves show how fresh weights learn. Trained weights did
+    #: worse on a project's other files after such practice.
+    short: bool = False
     #: How many idle children each worker keeps for practice.
     children: int = MAX_RUNNERS
     settings: Hyperparameters = field(default_factory=Hyperparameters)

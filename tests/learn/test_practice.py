@@ -41,10 +41,15 @@ def test_the_error_is_raised_once_no_file_is_left(task_of):
         practised([bad])
 
 
-def test_practice_beside_the_own_searches_is_short_and_takes_the_files_in_turn(task_of):
+def test_short_practice_has_one_budget_and_takes_the_files_in_turn(task_of):
     tasks, ended = [task_of(SIGN, f"{name}.py") for name in "abc"], []
     schedule = Schedule(
-        tasks, RulesPolicy(), Random(0), lambda: math.inf, lambda *run: ended.append(run)
+        tasks,
+        RulesPolicy(),
+        Random(0),
+        lambda: math.inf,
+        lambda *run: ended.append(run),
+        short=True,
     )
     with contextlib.closing(schedule.mixed(own=True)) as taken:
         while len(ended) < 12:

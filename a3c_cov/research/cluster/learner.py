@@ -107,7 +107,9 @@ class _LoadedWorker:
         settings = dataclasses.replace(plan.worker_settings, replays=0)
         self._worker = Worker(self, Gradients(self._weights, settings), settings, rng)
         policy = LoggedPolicy(self._worker.actor, self._logger)
-        schedule = Schedule(tasks, policy, rng, lambda: math.inf, scalars.add_coverage)
+        schedule = Schedule(
+            tasks, policy, rng, lambda: math.inf, scalars.add_coverage, short=plan.short
+        )
         self._turns = self.cleanup.enter_context(contextlib.closing(plan.turns(schedule, 0)))
 
     def pull(self) -> Weights:
