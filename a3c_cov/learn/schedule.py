@@ -7,7 +7,7 @@ test that it finds is copied to the file's own campaign.
 
 import contextlib
 import time
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple
@@ -41,8 +41,6 @@ _SLOW_SECONDS = 0.5
 _SLICE_SECONDS = 0.5
 #: The share of time for the files' own campaigns, while they progress and once they have stalled.
 _SHARE, _STALLED_SHARE, _STALLED_SECONDS = 0.7, 0.25, 3.0
-
-_Budgets = Mapping[SearchLimits, int]
 
 
 @dataclass(eq=False)
@@ -127,8 +125,8 @@ class Schedule:
         A trainer that plans its own practice runs gives its own lanes.
         """
         runners, spare = Runners(), Runners(self.children)
-        count, budgets = (_SHORT_LANES, {SHORT_RUN: 1}) if self.short else (_LANES, _BUDGETS)
-        lanes = dict.fromkeys(given or [self._lane(spare, budgets) for _ in range(count)], 0.0)
+        count = _SHORT_LANES if self.short else _LANES
+        lanes = dict.fromkeys(given or [self._lane(spare) for _ in range(count)], 0.0)
         credit = 0.0  # positive while the own campaigns are behind their share of the time
         try:
             while self._has_time():
@@ -174,7 +172,7 @@ class Schedule:
         for step in steps(campaign, runner, self.policy, self.rng, deadline):
             yield TaskStep(task, step)
 
-    def _lane(self, runners: Runners, budgets: _Budgets) -> Generator[TaskStep, None, None]:
+    def _lane(self, runners: Runners) -> Generator[TaskStep, None, None]:
         # Starting a child costs hundreds of steps. If every file keeps one, moving on is free.
         enough = 1.0 if len(self.tasks) > self.children else 0.01
         while self._has_time():
@@ -184,16 +182,15 @@ class Schedule:
                 with runners.lent(task.subject) as runner:
                     used = 0.0
                     while used < enough and self._has_time():
-                        used += yield from self._practise(task, runner, budgets)
+                        used += yield from self._practise(task, runner)
             except A3cError as error:
                 task.error = str(error)
                 if all(each.error for each in self.tasks):
                     raise
 
-    def _practise(
-        self, task: Task, runner: Runner, budgets: _Budgets
-    ) -> Generator[TaskStep, None, float]:
+    def _practise(self, task: Task, runner: Runner) -> Generator[TaskStep, None, float]:
         """Make one practice run, and return the share of a lane's quota that it used."""
+        budgets = {SHORT_RUN: 1} if self.short else _BUDGETS
         (budget,) = self.rng.choices(list(budgets), list(budgets.values()))
         campaign, used = practice_campaign(task, budget, self.rng), 0.03
         runner.forget()

@@ -44,7 +44,7 @@ static struct {
     u32 serial, calls;
     int last_site, ticks, tick_limit;
     u64 steps, blocks, step_limit;
-    u64 given_steps; /* `step_limit` as it began; it drops to 0 to end a run at the next probe */
+    u64 given_steps; /* the first `step_limit`, before a sanitizer's report sets that to 0 */
     u64 overflowed_at; /* one more than `steps` at a signed overflow */
     u64 stub_called_at;
     u32 circumstances, noted; /* so far, and when it went wrong */

@@ -82,7 +82,7 @@ CLOCK_FUNCTION(int, gettimeofday, (struct timeval *result, void *zone))
     return 0;
 }
 
-/* The C library's own opens the stream anew, and leaves `errno` as the kind of stream has it. */
+/* glibc's perror duplicates the descriptor of stderr, which the search blocks. This one only prints. */
 __attribute__((weak)) void perror(const char *prefix)
 {
     int error = errno;

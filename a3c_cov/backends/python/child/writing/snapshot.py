@@ -19,7 +19,7 @@ from .texts import Texts
 #: Of a longer container, string or number, only the size and the ends are described.
 MAX_ITEMS, MAX_TEXT, MAX_BITS = 40, 1200, 1 << 15
 #: The characters in each end of such a string, and those that are searched for a part that varies.
-END, MAX_READ = 60, 100_000
+END_CHARS, MAX_SCANNED_CHARS = 60, 100_000
 #: Bounds on one description: its facts, its nesting, and that of objects within objects.
 MAX_FACTS, MAX_DEPTH, MAX_OBJECTS = 400, 12, 3
 #: The start of a text is asserted alone if it has this many characters.
@@ -117,13 +117,13 @@ class Snapshotter:
 
     def _text(self, value: Any) -> Fact:
         kind = type(value).__name__
-        read = value[:MAX_READ]
+        read = value[:MAX_SCANNED_CHARS]
         stable, cause = self._texts.stable_prefix(read if kind == "str" else read.decode("latin-1"))
         if not cause and len(value) > MAX_TEXT:
-            return self._parts(value, ("len($0)", f"$0[:{END}]", f"$0[-{END}:]"))
+            return self._parts(value, ("len($0)", f"$0[:{END_CHARS}]", f"$0[-{END_CHARS}:]"))
         if not cause:
             return (TEXT, kind, value)
-        stable = stable if stable <= MAX_TEXT else END
+        stable = stable if stable <= MAX_TEXT else END_CHARS
         if stable < MIN_START:
             return observations.unassertable(kind, cause)
         start = (f"$0[:{stable}]", (TEXT, kind, value[:stable]))

@@ -114,7 +114,7 @@ class _Fixed:
             if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
                 self._locals.setdefault(name := node.targets[0].id, node.value)
                 if _is_none(self._locals[name]):  # a default that the body replaces
-                    self._locals[name] = _fallback(node.value)
+                    self._locals[name] = node.value
 
     def template(self, node: ast.expr) -> str | None:
         """Return `None` for anything but a fixed path."""
